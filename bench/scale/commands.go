@@ -13,6 +13,12 @@ var commands = []command{
 	{"outlierprobe analyze --format json", "ranks", 100_000, func(n int) string { return "analyze --format json " + timesFile("a.csv", n) }},
 	{"outlierprobe analyze --format csv", "ranks", 100_000, func(n int) string { return "analyze --format csv " + timesFile("a.csv", n) }},
 	{"outlierprobe diff", "ranks", 100_000, func(n int) string { return "diff " + timesFile("a.csv", n) + " " + timesFile("b.csv", n) }},
+	{"outlierprobe analyze, a log of 10 steps", "ranks", 10_000, func(n int) string {
+		return "analyze " + write("job.log", "", 10*n, func(i int) string { return fmt.Sprintf("[rank %d] step %d took %.4f s", i%n, i/n, load()/100) })
+	}},
+	{"outlierprobe analyze, a saved profile", "ranks", 10_000, func(n int) string { return "analyze " + profileFile("a.json", n) }},
+	{"outlierprobe analyze --format html, a saved profile", "ranks", 10_000, func(n int) string { return "analyze --format html " + profileFile("a.json", n) }},
+	{"outlierprobe diff, saved profiles", "ranks", 10_000, func(n int) string { return "diff " + profileFile("a.json", n) + " " + profileFile("b.json", n) }},
 	{"outlierprobe schedule", "tasks", 10_000, func(n int) string { return "schedule --speeds 6x1,2x0.5 " + tasksFile(n) }},
 	{"outlierprobe schedule --algorithm heft", "tasks", 10_000, func(n int) string { return "schedule --algorithm heft --speeds 6x1,2x0.5 " + tasksFile(n) }},
 	{"outlierprobe rebalance --items", "items", 100_000, func(n int) string {

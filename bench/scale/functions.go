@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"log/slog"
@@ -14,6 +15,7 @@ import (
 	"github.com/outlierprobe/outlierprobe/collective/local"
 	"github.com/outlierprobe/outlierprobe/collective/monitor"
 	"github.com/outlierprobe/outlierprobe/outlier"
+	"github.com/outlierprobe/outlierprobe/profile"
 	"github.com/outlierprobe/outlierprobe/rebalance"
 	"github.com/outlierprobe/outlierprobe/rebalance/heft"
 	"github.com/outlierprobe/outlierprobe/rebalance/mincut"
@@ -26,6 +28,15 @@ var functions = []function{
 	onLoads("selectk.SelectMany, 9 places", func(x []float64) {
 		harness.Must(selectk.SelectMany(x, many(9, func(i int) int { return (i + 1) * len(x) / 10 })))
 	}),
+	onLoads("selectk.Median", func(x []float64) { harness.Must(selectk.Median(x)) }),
+	onLoads("selectk.Quantiles, 99", func(x []float64) { harness.Must(selectk.Quantiles(x, percentiles, selectk.Linear)) }),
+	onLoads("selectk.TopK, 10", func(x []float64) { harness.Must(selectk.TopK(x, 10)) }),
+	onLoads("selectk.TopK, a tenth", func(x []float64) { harness.Must(selectk.TopK(x, len(x)/10)) }),
+	onLoads("selectk.WeightedQuantile", func(x []float64) { harness.Must(selectk.WeightedQuantile(x, x, 0.5)) }),
+	{"selectk.SelectRows, rows of 10", "values", 1_000_000, func(n int) func() {
+		x, medians := loads(n), make([]float64, n/10)
+		return func() { harness.Check(selectk.SelectRows(medians, x, 5)) }
+	}},
 	onLoads("selectk.Between", func(x []float64) { selectk.Between(nil, x, 390, 410) }),
 	onCopy("selectk.Partition", selectk.Partition[[]float64]),
 	onCopy("selectk.PartitionFunc", func(x []float64, k int) (float64, error) { return selectk.PartitionFunc(x, k, cmp.Compare[float64]) }),
@@ -35,6 +46,19 @@ var functions = []function{
 	onLoads("outlier.Ratio", func(x []float64) { harness.Must(outlier.Ratio(x, 0.9)) }),
 	onLoads("outlier.Describe", func(x []float64) { harness.Must(outlier.Describe(x)) }),
 	onLoads("outlier.Analyze", func(x []float64) { harness.Must(outlier.Analyze(x, outlier.Rule{})) }),
+
+	{"profile.Read", "ranks", 10_000, func(n int) func() {
+		saved := savedProfile(n)
+		return func() { harness.Must(profile.Read(bytes.NewReader(saved))) }
+	}},
+	{"profile.Analyze", "ranks", 10_000, func(n int) func() {
+		p := jobProfile(n)
+		return func() { harness.Must(profile.Analyze(p, profile.Options{})) }
+	}},
+	{"profile.Compare", "ranks", 10_000, func(n int) func() {
+		before, after := jobProfile(n), jobProfile(n)
+		return func() { harness.Must(profile.Compare(before, after, profile.Options{})) }
+	}},
 
 	{"collective.Check, in-process", "ranks", 400, func(n int) func() {
 		return onRanks(n, func(c collective.Comm) { harness.Must(collective.Check(c, c.Rank(), outlier.Rule{})) })
@@ -51,6 +75,12 @@ var functions = []function{
 	onFourRanks("collective.Allgatherv", func(c collective.Comm, x []float64) {
 		_, _, err := collective.Allgatherv(c, x)
 		harness.Check(err)
+	}),
+	onFourRanks("collective.Allreduce", func(c collective.Comm, x []float64) {
+		harness.Check(collective.Allreduce(c, x, collective.Max))
+	}),
+	onFourRanks("collective.Alltoallv", func(c collective.Comm, x []float64) {
+		harness.Must(collective.Alltoallv(c, many(4, func(rank int) []float64 { return quarter(x, rank) })))
 	}),
 
 	{"taskgraph.New and Run", "tasks", 100_000, runTasks},
@@ -69,7 +99,10 @@ var functions = []function{
 			harness.Must(rebalance.Collective(c, rebalance.Local{Items: items[n*r*r/16 : n*(r+1)*(r+1)/16]}))
 		})
 	}},
+	{"rebalance.Migrate, 1 kB each, 4 ranks", "moves", 10_000, migrate},
 }
+
+var percentiles = many(99, func(i int) float64 { return float64(i+1) / 100 })
 
 func onLoads(name string, call func(x []float64)) function {
 	return function{name, "values", 1_000_000, func(n int) func() {
@@ -104,9 +137,11 @@ func onRanks(ranks int, call func(c collective.Comm)) func() {
 
 func onFourRanks(name string, call func(c collective.Comm, own []float64)) function {
 	return onLoads(name+", 4 ranks", func(x []float64) {
-		onRanks(4, func(c collective.Comm) { call(c, x[c.Rank()*len(x)/4:(c.Rank()+1)*len(x)/4]) })()
+		onRanks(4, func(c collective.Comm) { call(c, quarter(x, c.Rank())) })()
 	})
 }
+
+func quarter(x []float64, i int) []float64 { return x[i*(len(x)/4):][:len(x)/4] }
 
 func monitorSteps(c collective.Comm) {
 	m := harness.Must(monitor.New(c, monitor.Options{Logger: slog.New(slog.DiscardHandler)}))
@@ -149,6 +184,13 @@ func cutGraph(n int) func() {
 		}
 		harness.Must(g.Solve())
 	}
+}
+
+func migrate(n int) func() {
+	plan := &rebalance.Plan{Moves: many(n, func(i int) rebalance.Move { return rebalance.Move{Item: i, From: i % 4, To: (i + 1) % 4} })}
+	data := make([]byte, 1000)
+	pack, unpack := func(int) ([]byte, error) { return data, nil }, func(int, []byte) error { return nil }
+	return onRanks(4, func(c collective.Comm) { harness.Check(rebalance.Migrate(c, plan, pack, unpack)) })
 }
 
 // label smooths noisy concentric rings.

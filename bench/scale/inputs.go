@@ -1,14 +1,18 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"iter"
 	"math"
 	"math/rand/v2"
+	"os"
+	"slices"
 
 	"github.com/outlierprobe/outlierprobe/bench/internal/harness"
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
+	"github.com/outlierprobe/outlierprobe/profile"
 )
 
 var random = rand.New(rand.NewPCG(2027, 1))
@@ -57,7 +61,46 @@ func ownerOf(item, n int) int {
 	return int(share * (0.7 + 0.3*share) * float64(ranksFor(n)))
 }
 
-// write makes a file of a header and n lines, without holding it in memory.
+// jobProfile has 20 steps of a job whose ranks each use three MPI functions and send to two neighbours.
+func jobProfile(ranks int) *profile.Profile {
+	const steps = 20
+	compute, tally, elapsed := make([]float64, ranks), profile.NewStepTally(ranks, 0), 0.0
+	for range steps {
+		work := many(ranks, func(int) float64 { return 1 + load()/1e4 })
+		tally.AddStep(work)
+		elapsed += slices.Max(work)
+		for rank, seconds := range work {
+			compute[rank] += seconds
+		}
+	}
+	waiting := many(ranks, func(rank int) float64 { return elapsed - compute[rank] })
+	p := &profile.Profile{
+		Ranks: ranks, Elapsed: elapsed, Steps: tally.Steps(), Metrics: []profile.Metric{profile.Compute.Of(compute...), profile.MPI.Of(waiting...)},
+		Records: profile.OnHosts(many(ranks, func(rank int) string { return fmt.Sprint("node", rank/128) })),
+	}
+	for rank := range ranks {
+		for _, name := range []string{"MPI_Allreduce", "MPI_Isend", "MPI_Wait"} {
+			p.Calls = append(p.Calls, profile.Call{Rank: rank, Name: name, Count: steps, Seconds: waiting[rank] / 3})
+		}
+		for _, to := range []int{rank + 1, rank + ranks - 1} {
+			p.Traffic = append(p.Traffic, profile.Flow{From: rank, To: to % ranks, Bytes: int64(load()), Messages: steps})
+		}
+	}
+	return p
+}
+
+func savedProfile(ranks int) []byte {
+	var saved bytes.Buffer
+	harness.Check(harness.Must(profile.Analyze(jobProfile(ranks), profile.Options{})).WriteJSON(&saved))
+	return saved.Bytes()
+}
+
+func profileFile(name string, ranks int) string {
+	harness.Check(os.WriteFile(name, savedProfile(ranks), 0o644))
+	return name
+}
+
+// write makes a file of a header and n lines.
 func write(name, header string, n int, line func(i int) string) string {
 	harness.Check(files.Write(name, nil, func(w io.Writer) error {
 		fmt.Fprint(w, header)

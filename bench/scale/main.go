@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,11 +34,10 @@ type command struct {
 
 func main() {
 	only := flag.String("only", "", "time only the rows that match this regular expression")
-	child := flag.Int("n", 0, "time the one function that -only names at this size, and print its seconds")
+	child := flag.Int("n", 0, "serve the one row that -only names, at this size")
 	flag.Parse()
 	if *child > 0 {
-		f := functions[slices.IndexFunc(functions, func(f function) bool { return f.name == *only })]
-		fmt.Print(secondsOf(f.prepare(*child)))
+		serve(*only, *child)
 		return
 	}
 	self, folder := harness.Must(os.Executable()), harness.Must(os.MkdirTemp("", "scale"))
@@ -52,7 +50,8 @@ func main() {
 	for _, c := range commands {
 		if wanted(c.name) {
 			row(c.name, c.unit, c.usual, func(n int) harness.Cost {
-				return harness.Measure(exec.Command(program, strings.Fields(c.prepare(n))...))
+				args := harness.Run(self, "-only", c.name, "-n", strconv.Itoa(n))
+				return harness.Measure(exec.Command(program, strings.Fields(string(args))...))
 			})
 		}
 	}
@@ -69,6 +68,21 @@ func main() {
 		}
 	}
 	harness.Check(os.RemoveAll(folder))
+}
+
+// serve prints a function's seconds, or a command's arguments once its inputs are written.
+// That takes a process of its own, since a child's peak memory starts at its parent's.
+func serve(name string, n int) {
+	for _, c := range commands {
+		if c.name == name {
+			fmt.Print(c.prepare(n))
+		}
+	}
+	for _, f := range functions {
+		if f.name == name {
+			fmt.Print(secondsOf(f.prepare(n)))
+		}
+	}
 }
 
 // secondsOf returns the mean time of as many calls as fill a tenth of a second.
