@@ -23,7 +23,7 @@ type Options struct {
 // Status is the verdict in one word.
 type Status string
 
-// A job that is not complete is never called balanced.
+// A job that is not complete, or is undecided, is never called balanced.
 const (
 	Imbalanced Status = "imbalanced"
 	Balanced   Status = "balanced"
@@ -35,6 +35,7 @@ type Analysis struct {
 	Profile    *Profile
 	Imbalanced bool
 	Complete   bool  // no rank is missing and the run ended normally
+	Undecided  bool  // no imbalance was seen, but the time that could not be attributed may hold one
 	Missing    []int // ranks without a value in the metric that decided
 
 	Decider    *Judged   // the entry of Metrics that decided
@@ -53,6 +54,7 @@ type Analysis struct {
 	Groups        []Group // nil where all ranks are peers; the busiest first
 	BetweenGroups bool    // the groups differ, and no rank stands out within its own
 	Ignored       []int
+	Starved       []Starved // the ranks that often wait for a core, unless the culprits say so
 	Margins       []Margin
 	Stall         *Stall
 	// Jobs has all that one command ran, in order, if they are several. This analysis
@@ -69,7 +71,7 @@ func (a *Analysis) Status() Status {
 	switch {
 	case a.Imbalanced:
 		return Imbalanced
-	case a.Complete:
+	case a.Complete && !a.Undecided:
 		return Balanced
 	}
 	return Incomplete
@@ -153,6 +155,8 @@ func judgeJob(p *Profile, o Options) (*Analysis, error) {
 	if work := a.first(Work); work != nil && p.Kind != HealthCheck {
 		a.judgeSteps(work, serves, o)
 		a.explainCulprits()
+		a.judgeAvoidable(work)
+		a.judgeCores()
 		a.judgeThreads(work)
 	}
 	a.SlowHosts, a.Phases, a.Margins = a.slowHosts(), a.judgePhases(ignored, serves), p.margins()
@@ -176,7 +180,8 @@ func (a *Analysis) judgeMetrics(o Options, ignored, serves []bool) error {
 		a.Metrics, a.Timing = append(a.Metrics, judged), cmp.Or(a.Timing, timing)
 	}
 	var err error
-	if a.Decider, err = a.decider(o.Metric); err != nil {
+	a.Decider, err = a.decider(o.Metric)
+	if err != nil {
 		return err
 	}
 	for rank, value := range a.Decider.Values {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -53,27 +52,6 @@ type Explanation struct {
 	WaitSites []WaitSite        `json:"wait_sites,omitempty"`
 }
 
-// Usage says by rank what became of its time outside MPI.
-type Usage struct {
-	// The seconds of the thread that calls MPI.
-	Running        []float64 `json:"running_seconds"`
-	WaitingForCore []float64 `json:"core_wait_seconds"`
-	Blocked        []float64 `json:"blocked_seconds"`
-
-	// These are nil unless a rank has several threads. It holds its share of the cores that it may run on,
-	// but no more than it has threads. Those that it uses are a mean over its time outside MPI.
-	Threads   []float64 `json:"threads,omitempty"`
-	CoresHeld []float64 `json:"cores_held,omitempty"`
-	CoresUsed []float64 `json:"cores_used,omitempty"`
-}
-
-// Cores is the mean rank of a job with threads, as in [Usage].
-type Cores struct {
-	Threads float64 `json:"threads"`
-	Held    float64 `json:"held"`
-	Used    float64 `json:"used"`
-}
-
 // CausesBySize returns the causes, the one with most seconds first.
 func CausesBySize(seconds map[Cause]float64) []Cause {
 	return slices.SortedFunc(maps.Keys(seconds), func(a, b Cause) int { return cmp.Or(cmp.Compare(seconds[b], seconds[a]), cmp.Compare(a, b)) })
@@ -113,6 +91,15 @@ func (a *Analysis) explainCulprits() {
 	a.Cause = mainCause(a.Causes())
 }
 
+// judgeAvoidable finds what ending the culprits' extra time would save. The gain would only spread it, and leave each rank its part.
+func (a *Analysis) judgeAvoidable(work *Judged) {
+	if a.Cause == "" || a.Cause == CauseCompute || work.N < 2 {
+		return
+	}
+	t, ranks := a.Timing, float64(work.N)
+	t.Avoidable = max(t.Gain, min(max(t.Gain*ranks/(ranks-1), work.Max-work.Baseline), t.Elapsed-work.Min))
+}
+
 // Causes sums those of the culprits.
 func (a *Analysis) Causes() map[Cause]float64 {
 	sums := map[Cause]float64{}
@@ -141,33 +128,6 @@ func (a *Analysis) WaitSites() []WaitSite {
 	return sites
 }
 
-// judgeThreads weighs each rank by its work, as a rank that hardly leaves MPI has no threads to keep busy.
-func (a *Analysis) judgeThreads(work *Judged) {
-	u, t := a.Profile.Usage, a.Timing
-	if u == nil || u.CoresHeld == nil {
-		return
-	}
-	var total, offered, taken float64
-	var mean Cores
-	for rank, seconds := range work.Values {
-		if math.IsNaN(seconds) || u.CoresHeld[rank] == 0 {
-			continue
-		}
-		total += seconds
-		mean.Threads += seconds * u.Threads[rank]
-		mean.Held += seconds * u.CoresHeld[rank]
-		mean.Used += seconds * u.CoresUsed[rank]
-		// A rank's first core is accounted for by the load balance and the causes.
-		offered += seconds * max(1, u.CoresHeld[rank])
-		taken += seconds * max(1, min(u.CoresUsed[rank], u.CoresHeld[rank]))
-	}
-	if !isAmount(offered+mean.Threads+mean.Used) || total == 0 {
-		return
-	}
-	t.Cores, t.Threads = &Cores{mean.Threads / total, mean.Held / total, mean.Used / total}, taken/offered
-	t.Parallel *= t.Threads
-}
-
 func (p *Profile) validateExplanations() error {
 	for _, e := range p.Explanations {
 		seconds := slices.AppendSeq([]float64{e.Seconds}, maps.Values(e.Causes))
@@ -179,23 +139,6 @@ func (p *Profile) validateExplanations() error {
 		}
 		if !p.isRank(e.Rank) || !areAmounts(seconds) {
 			return fmt.Errorf("the explanation of rank %d needs one of the %d ranks, and seconds that are finite and not negative", e.Rank, p.Ranks)
-		}
-	}
-	return nil
-}
-
-func (p *Profile) validateUsage() error {
-	u := p.Usage
-	if u == nil {
-		return nil
-	}
-	columns := [][]float64{u.Running, u.WaitingForCore, u.Blocked}
-	if u.Threads != nil || u.CoresHeld != nil || u.CoresUsed != nil {
-		columns = append(columns, u.Threads, u.CoresHeld, u.CoresUsed)
-	}
-	for _, values := range columns {
-		if len(values) != p.Ranks || !areAmounts(values) {
-			return fmt.Errorf("the usage needs values that are finite and not negative for each of %d ranks", p.Ranks)
 		}
 	}
 	return nil
@@ -223,7 +166,7 @@ func excessChanges(before, after *Analysis, parts func(c Culprit, add func(name 
 		for _, culprit := range a.Culprits {
 			parts(culprit, func(name string, seconds float64) { sums[i][name] += seconds })
 		}
-		if a.Imbalanced && len(sums[i]) == 0 || !a.Complete {
+		if a.Undecided || a.Imbalanced && len(sums[i]) == 0 || !a.Complete {
 			return nil
 		}
 	}

@@ -41,7 +41,7 @@ type Comparison struct {
 	// The times that are compared: the elapsed ones, or else the longest work. Both are 0 where unknown.
 	SecondsBefore, SecondsAfter float64
 	Time                        Outcome // Inconclusive where they are unknown
-	Balance                     Outcome // Inconclusive where the runs have no metric in common
+	Balance                     Outcome // Inconclusive where the runs have no metric in common, or one is undecided
 
 	OutliersGone, OutliersNew, OutliersStayed []int
 
@@ -57,7 +57,8 @@ func Compare(before, after *Profile, o Options) (*Comparison, error) {
 	if err := c.analyze(before, after, o); err != nil {
 		return nil, err
 	}
-	if shared := c.sharedMetric(); o.Metric == "" && shared != "" && c.Before.Decider.Name != c.After.Decider.Name {
+	shared := c.sharedMetric()
+	if o.Metric == "" && shared != "" && c.Before.Decider.Name != c.After.Decider.Name {
 		o.Metric = shared
 		if err := c.analyze(before, after, o); err != nil {
 			return nil, err
@@ -79,10 +80,12 @@ func Compare(before, after *Profile, o Options) (*Comparison, error) {
 }
 
 func (c *Comparison) analyze(before, after *Profile, o Options) (err error) {
-	if c.Before, err = Analyze(before, o); err != nil {
+	c.Before, err = Analyze(before, o)
+	if err != nil {
 		return fmt.Errorf("the run before: %w", err)
 	}
-	if c.After, err = Analyze(after, o); err != nil {
+	c.After, err = Analyze(after, o)
+	if err != nil {
 		return fmt.Errorf("the run after: %w", err)
 	}
 	return nil
@@ -119,6 +122,9 @@ func (c *Comparison) compareTimes() {
 
 func (c *Comparison) compareBalance() {
 	b, a := c.Before.Decider, c.After.Decider
+	if c.Before.Undecided || c.After.Undecided {
+		return
+	}
 	// A bare list may be any other measure of size.
 	if a.Name == b.Name || (a.Measure == BareSize || b.Measure == BareSize) && a.Role != Work && b.Role != Work {
 		c.Balance = outcome(isWorse(c.After, c.Before), isWorse(c.Before, c.After))

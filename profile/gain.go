@@ -16,6 +16,8 @@ const (
 	steadyShare = 0.6
 	// So is one of which a single rank causes this share, as a master can without the most work.
 	soleCulpritShare = 0.85
+	// Where they would bring this share, a rank that works alone has more to do, and the ranks do not merely take turns.
+	totalsExplainShare = 0.85
 	// Episodes are at most so many stretches of the run, which together take at most this share of it.
 	maxEpisodes, maxEpisodeShare = 8, 0.8
 	// Where transfers take this share of the work, their jitter passes for waiting, and the gain is only a bound.
@@ -76,6 +78,7 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		steps = p.stepsOfPhases(work.Metric)
 	}
 	var caused []float64
+	inTurn := false
 	if steps != nil {
 		caused = steps.among(peers)
 		for _, rank := range a.Ignored {
@@ -86,7 +89,8 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		}
 		ofSteps := min(sum(caused)/float64(work.N), t.Elapsed-work.Mean)
 		t.Gain, t.Stepwise = max(ofTotals, ofSteps), true
-		t.AtMost = steps != p.Steps || steps.SharedCores || steps.InTurn
+		inTurn = steps.InTurn && ofTotals < totalsExplainShare*t.Gain
+		t.AtMost = steps != p.Steps || steps.SharedCores || inTurn
 		t.BoundByCommunication = t.BoundByCommunication && work.Mean+t.Gain < minBusyShare*t.Elapsed
 		a.splitMPI(steps, work, peers)
 		if ofSteps < ofTotals/2 { // the totals know more, as when a rank works while the others transfer
@@ -104,8 +108,11 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 	if a.Decider != work {
 		return
 	}
-	costly := t.Gain >= max(imbalancedGainShare*t.Elapsed, minGainSeconds) && (p.Elapsed > 0 || steps != nil)
-	a.Imbalanced = a.Imbalanced || costly && 1+t.Gain/work.Mean > o.Rule.Threshold
+	isCostly := func(gain float64) bool {
+		return gain >= max(imbalancedGainShare*t.Elapsed, minGainSeconds) && 1+gain/work.Mean > o.Rule.Threshold
+	}
+	a.Imbalanced = a.Imbalanced || isCostly(t.Gain) && (p.Elapsed > 0 || steps != nil)
+	a.Undecided = !a.Imbalanced && t.MayHideMore && work.N > 1 && isCostly(t.Unattributed)
 	if caused != nil {
 		a.Timeline = steps.timeline(caused, t.Gain)
 	}
@@ -120,7 +127,7 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		a.Culprits = culpritsOfTotals(work, peers, t.Gain)
 		return
 	}
-	a.Culprits, a.Episodes, a.InTurn = culpritsOf(caused, t.Gain), episodes(a.Timeline, steps.Length), steps.InTurn
+	a.Culprits, a.Episodes, a.InTurn = culpritsOf(caused, t.Gain), episodes(a.Timeline, steps.Length), inTurn
 	switch {
 	case a.Episodes != nil:
 		a.Pattern = Episode

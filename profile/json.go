@@ -28,6 +28,7 @@ type savedProfile struct {
 	Ranks         int             `json:"ranks"`
 	Complete      *bool           `json:"complete"`
 	Imbalanced    bool            `json:"imbalanced"`
+	Status        Status          `json:"status"`
 	DecidedBy     string          `json:"decided_by"`
 	Elapsed       float64         `json:"elapsed_seconds,omitzero"`
 	MeanCompute   float64         `json:"mean_compute_seconds,omitzero"`
@@ -40,6 +41,7 @@ type savedProfile struct {
 	BetweenGroups bool            `json:"between_groups,omitzero"`
 	Ignored       []int           `json:"ignored_ranks,omitempty"`
 	AlwaysIgnored []int           `json:"always_ignored_ranks,omitempty"`
+	Starved       []Starved       `json:"starved_ranks,omitempty"`
 	Margins       []Margin        `json:"margins,omitempty"`
 	Stall         *Stall          `json:"stall,omitzero"`
 	ExitStatus    int             `json:"exit_status,omitzero"`
@@ -105,13 +107,13 @@ func (a *Analysis) saved() *savedProfile {
 	p := a.Profile
 	s := &savedProfile{
 		Schema: Schema, Kind: p.Kind, Title: p.Title, Source: p.Source, Ranks: p.Ranks, Elapsed: p.Elapsed, MeanCompute: p.MeanCompute,
-		Complete: &a.Complete, Imbalanced: a.Imbalanced, DecidedBy: a.Decider.Name, Timing: a.Timing, SlowHosts: a.SlowHosts,
+		Complete: &a.Complete, Imbalanced: a.Imbalanced, Status: a.Status(), DecidedBy: a.Decider.Name, Timing: a.Timing, SlowHosts: a.SlowHosts,
 		Missing: a.Missing, Interrupted: p.Interrupted, Notes: p.Notes, Metrics: saveMetrics(p.Metrics, a.Metrics), Speeds: p.Speeds,
 		Calls: p.Calls, Traffic: p.Traffic, Omitted: p.OmittedTraffic, MessageSizes: p.MessageSizes, LastCalls: p.LastCalls,
 		Masters: p.Masters, Steps: p.Steps, BeforeInit: p.BeforeInit, AfterFinalize: p.AfterFinalize, ExitStatus: p.ExitStatus, Job: p.Job,
 		Explanations: p.Explanations, Usage: p.Usage, AlwaysIgnored: p.Ignored,
 		Pattern: a.Pattern, Culprits: a.Culprits, Episodes: a.Episodes, Timeline: a.Timeline,
-		JudgedGroups: a.Groups, BetweenGroups: a.BetweenGroups, Ignored: a.Ignored, Margins: a.Margins, Stall: a.Stall,
+		JudgedGroups: a.Groups, BetweenGroups: a.BetweenGroups, Ignored: a.Ignored, Starved: a.Starved, Margins: a.Margins, Stall: a.Stall,
 	}
 	if !a.IsTimed() { // their fields are named for seconds
 		s.Timing, s.Culprits, s.Episodes, s.Timeline = nil, nil, nil, nil

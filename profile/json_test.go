@@ -52,7 +52,7 @@ func TestSavingLosesNothing(t *testing.T) {
 
 func TestSavedFormat(t *testing.T) {
 	saved := savedText(t, &Profile{Ranks: 4, Metrics: []Metric{{BareSize, []float64{0, math.NaN(), 0, 3}}}})
-	assert.JSONEq(t, `{"schema": 1, "ranks": 4, "complete": false, "imbalanced": true, "decided_by": "size", "missing_ranks": [1],
+	assert.JSONEq(t, `{"schema": 1, "ranks": 4, "complete": false, "imbalanced": true, "status": "imbalanced", "decided_by": "size", "missing_ranks": [1],
 		"metrics": {"size": {"role": "size", "values": [0, null, 0, 3], "max": 3, "baseline": 0, "ratio": null, "balance": 0.3333333333333333, "outliers": [3],
 			"imbalanced": true, "min": 0, "mean": 1, "std_dev": 1.4142135623730951, "idle": [0, 2], "quantile": 0.5, "threshold": 2}},
 		"calls": [], "traffic": []}`, string(saved))

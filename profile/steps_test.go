@@ -223,3 +223,56 @@ func TestWorkOutsideTheRunIsNamed(t *testing.T) {
 	p.BeforeInit, p.AfterFinalize = []float64{0.1, 0.1, 0.34}, []float64{0, 1, 0}
 	assert.Equal(t, []profile.Margin{{Rank: 1, After: true, Seconds: 1}}, analyze(t, p).Margins)
 }
+
+func TestUnattributedTimeIsNeverBalanced(t *testing.T) {
+	unattributed := func(seconds float64) *profile.Profile {
+		p, none := timed(10, 7, 7), make([]float64, 2)
+		p.Steps = &profile.Steps{Lost: none, Caused: none, Waiting: none, Transfer: none, Files: none, Unattributed: []float64{seconds, seconds}, Length: 10}
+		return p
+	}
+	assert.Equal(t, profile.Balanced, analyze(t, unattributed(0.9)).Status())
+	assert.Equal(t, profile.Incomplete, analyze(t, unattributed(3)).Status())
+
+	a, err := profile.Analyze(unattributed(3), profile.Options{Rule: outlier.Rule{Threshold: 1.5}})
+	require.NoError(t, err)
+	assert.Equal(t, profile.Balanced, a.Status(), "even all of it would be allowed")
+
+	for before, want := range map[float64]profile.Outcome{10: profile.Unchanged, 12: profile.Improved} {
+		c, err := profile.Compare(timed(before, 2, 9), unattributed(3), profile.Options{})
+		require.NoError(t, err)
+		assert.Equal(t, want, c.Outcome, "only the time can tell")
+	}
+}
+
+func TestRanksTakeTurnsOnlyIfTheTotalsDoNotExplainIt(t *testing.T) {
+	for second, want := range map[float64]bool{0.05: false, 1: true} {
+		p := stepped(2, 20, func(step, rank int) float64 { return slowIf(step%2 == rank, slowIf(rank == 0, 1, second), 0) })
+		p.Steps.InTurn = true
+		a := analyze(t, p)
+		assert.Equal(t, want, a.InTurn)
+		assert.Equal(t, want, a.Timing.AtMost)
+	}
+}
+
+func TestTimeThatIsNoComputingCanBeAvoided(t *testing.T) {
+	for cause, want := range map[profile.Cause]float64{profile.CauseCompute: 0, profile.CauseIO: 2} {
+		p := stepped(2, 20, func(_, rank int) float64 { return slowIf(rank == 0, 0.15, 0.05) })
+		p.Explanations = []profile.Explanation{{Rank: 0, Seconds: 1, Causes: map[profile.Cause]float64{cause: 1}}}
+		timing := analyze(t, p).Timing
+		assert.InDelta(t, 1, timing.Gain, 1e-9)
+		assert.InDelta(t, want, timing.Avoidable, 1e-9, cause)
+	}
+}
+
+func TestAStarvedRankIsNamedThoughNobodyWaitsForIt(t *testing.T) {
+	starved := func(queued ...float64) []profile.Starved {
+		p := timed(10, 10, 10, 10, 10)
+		p.Usage = &profile.Usage{WaitingForCore: queued, Blocked: make([]float64, 4)}
+		for _, seconds := range queued {
+			p.Usage.Running = append(p.Usage.Running, 10-seconds)
+		}
+		return analyze(t, p).Starved
+	}
+	assert.Equal(t, []profile.Starved{{Rank: 2, Share: 0.5, Seconds: 1.25}}, starved(0, 0.1, 5, 2))
+	assert.Empty(t, starved(3, 4, 5, 4), "the whole host is busy")
+}

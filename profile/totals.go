@@ -34,6 +34,8 @@ type Timing struct {
 	Gain     float64 `json:"gain_seconds"`
 	Stepwise bool    `json:"stepwise,omitzero"`
 	AtMost   bool    `json:"gain_is_upper_bound,omitzero"`
+	// Avoidable is what the run would save if the culprits' extra time ended, where that is no computing and so need not be spread; else 0.
+	Avoidable float64 `json:"avoidable_seconds,omitzero"`
 	// MayHideMore says that enough time in MPI is unattributed to hold an imbalance of its own.
 	MayHideMore bool `json:"may_hide_more,omitzero"`
 

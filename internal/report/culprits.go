@@ -26,7 +26,7 @@ const (
 type wording struct{ word, doing, advice string }
 
 var wordings = map[profile.Cause]wording{
-	profile.CauseCompute: {"computing", "", "Move work off the slow rank. If its work is the same as the others', \"outlierprobe probe\" finds a slow core."},
+	profile.CauseCompute: {"computing", "", "If its work is the same as the others', \"outlierprobe probe\" finds a slow core."},
 	profile.CauseIO:      {"file I/O", "on file I/O", "Read or write less often, from all ranks at once, or while the work goes on."},
 	profile.CauseSleep:   {"sleeping", "asleep", "Shorten the sleep, or wait for the event itself."},
 	profile.CauseCore:    {"waiting for a core", "waiting for a core", "Its core is shared or throttled: look for other processes there, and check the binding and any CPU quota."},
@@ -118,11 +118,23 @@ func (s *subject) advice() []string {
 		advice = "Rebalance as the load moves: no fixed split of the work would help."
 	case s.Pattern == profile.Episode:
 		advice = "Spread the work of that part of the run over all ranks."
+	default:
+		advice = s.whatToMove() + " " + advice
 	}
 	if advice == "" {
 		return nil
 	}
 	return []string{advice}
+}
+
+// whatToMove gives the share of the first culprit's work that lies above the mean, if its totals show the imbalance.
+func (s *subject) whatToMove() string {
+	rank := s.Culprits[0].Rank
+	share := 1 - s.Decider.Mean/s.Decider.Values[rank]
+	if !(share >= minShownShare) {
+		return fmt.Sprintf("Move work off rank %d.", rank)
+	}
+	return fmt.Sprintf("Move %s of rank %d's work to the others.", percent(share), rank)
 }
 
 // waitLine names the calls in which the others wait most, or is nil.

@@ -27,7 +27,7 @@ func TestWhyAndWhere(t *testing.T) {
 		profile.Function{Code: profile.Code{Name: "small"}, Seconds: 0.4})
 	report := text(t, p)
 	assert.Contains(t, report, "rank 1 computes 3.0x as long as the median rank.")
-	assert.Contains(t, report, "Move work off the slow rank.")
+	assert.Contains(t, report, "Move 33% of rank 1's work to the others.")
 	assert.Contains(t, report, "\nrank 1            1.00 s  computing  PairLJCut::compute 70%, <b>\\x1b (a.c:12) 17%\n")
 	assert.Contains(t, report, "\nthe others wait in MPI_Wait from halo (halo.cpp:7) 70%, MPI_Barrier 30%\n")
 
@@ -43,7 +43,8 @@ func TestTheSentenceFollowsTheCause(t *testing.T) {
 		profile.CauseLock: "waiting for a lock", profile.CauseBlocked: "blocked in the kernel", "a later word": "on a later word",
 	} {
 		report := text(t, explained(map[profile.Cause]float64{cause: 7, profile.CauseCompute: 3}))
-		assert.Contains(t, report, "IMBALANCED  rank 1 holds up the job, and spends its extra time "+want+". The imbalance costs about 1.00 s (33%).")
+		assert.Contains(t, report, "IMBALANCED  rank 1 holds up the job, and spends its extra time "+want+".\n")
+		assert.Contains(t, report, "Spreading that time evenly would save about 1.00 s (33%), and ending it 2.00 s (67%).")
 		assert.Contains(t, report, CauseWord(cause)+" 70%, computing 30%\n")
 		assert.NotRegexp(t, `(?i)compute|rebalanc|even work|move work`, report)
 	}

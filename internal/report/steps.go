@@ -16,21 +16,33 @@ const timelineWidth = 32
 // noticeableShare is the part of the run from which a kind of time in MPI is named.
 const noticeableShare = 0.002
 
+// A second figure is worth its words from this many times the first.
+const notablyMore = 1.1
+
 func (s *subject) gain() string {
 	t := s.Timing
-	amount := fmt.Sprintf("%s (%s)", display.Seconds(t.Gain), percent(s.shareOfRun(t.Gain)))
-	if !s.IsTimed() {
-		amount = s.partOfRun(t.Gain)
+	amount := s.timeAndShare(t.Gain)
+	if t.AtMost {
+		amount = "at most " + amount
+	} else {
+		amount = "about " + amount
 	}
 	switch {
+	case t.Avoidable > notablyMore*t.Gain:
+		return fmt.Sprintf("Spreading that time evenly would save %s, and ending it %s.", amount, s.timeAndShare(t.Avoidable))
 	case s.isHeldUpIdly():
-		return "The imbalance costs " + map[bool]string{false: "about ", true: "at most "}[t.AtMost] + amount + "."
+		return "The imbalance costs " + amount + "."
 	case !t.Stepwise:
-		return "Even totals would save about " + amount + "."
-	case t.AtMost:
-		return "Even work in every step would save at most " + amount + "."
+		return "Even totals would save " + amount + "."
 	}
-	return "Even work in every step would save about " + amount + "."
+	return "Even work in every step would save " + amount + "."
+}
+
+func (s *subject) timeAndShare(amount float64) string {
+	if !s.IsTimed() {
+		return s.partOfRun(amount)
+	}
+	return fmt.Sprintf("%s (%s)", display.Seconds(amount), percent(s.shareOfRun(amount)))
 }
 
 // partOfRun writes a time, or only its share where the work is not in seconds.
@@ -79,8 +91,11 @@ func communicationBound(t *profile.Timing) string {
 
 // caveats says what the verdict does not cover.
 func (s *subject) caveats() (sentences []string) {
-	if t := s.Timing; t != nil && t.MayHideMore {
-		sentences = append(sentences, fmt.Sprintf("More may be lost: for %s of the run, it could not be told whether ranks in MPI were waiting.", percent(t.Unattributed/t.Elapsed)))
+	if t := s.Timing; t != nil && t.MayHideMore && s.Imbalanced {
+		sentences = append(sentences, "More may be lost: "+s.unattributed())
+	}
+	if s.Starved != nil {
+		sentences = append(sentences, s.starved(), wordings[profile.CauseCore].advice)
 	}
 	for _, m := range s.Margins {
 		when := "before MPI_Init"
@@ -90,6 +105,25 @@ func (s *subject) caveats() (sentences []string) {
 		sentences = append(sentences, fmt.Sprintf("Outside these figures, %s takes %s longer than the others %s.", s.rankName(m.Rank), display.Seconds(m.Seconds), when))
 	}
 	return sentences
+}
+
+func (s *subject) unattributed() string {
+	return fmt.Sprintf("for %s of the run, it could not be told whether ranks in MPI were waiting.", percent(s.Timing.Unattributed/s.Timing.Elapsed))
+}
+
+func (s *subject) starved() string {
+	worst, seconds := s.Starved[0], 0.0
+	text := fmt.Sprintf("But %s waits for a core for %s of its time", s.rankName(worst.Rank), percent(worst.Share))
+	if len(s.Starved) > 1 {
+		text += ", and " + display.Count(len(s.Starved)-1, "other rank") + " often too"
+	}
+	if s.Imbalanced { // it may have time to spare
+		return text + "."
+	}
+	for _, rank := range s.Starved {
+		seconds += rank.Seconds
+	}
+	return text + ", which costs about " + s.timeAndShare(seconds) + "."
 }
 
 func (s *subject) stall() []string {

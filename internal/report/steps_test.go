@@ -57,8 +57,14 @@ func TestUnattributedTimeStandsBesideTheVerdict(t *testing.T) {
 	p, none := of(profile.Compute, 1, 1), []float64{0, 0}
 	p.Elapsed, p.Steps = 4, &profile.Steps{Lost: none, Caused: none, Waiting: none, Transfer: none, Files: none, Unattributed: []float64{3, 3}, Length: 4}
 	report := text(t, p)
-	assert.Contains(t, report, "More may be lost: for 75% of the run")
+	assert.Contains(t, report, "INCOMPLETE  for 75% of the run, it could not be told")
 	assert.NotContains(t, report, "Communication bounds")
+}
+
+func TestAStarvedRankStandsBesideTheVerdict(t *testing.T) {
+	p := of(profile.Compute, 4, 4)
+	p.Elapsed, p.Usage = 4, &profile.Usage{Running: []float64{4, 2}, WaitingForCore: []float64{0, 2}, Blocked: []float64{0, 0}}
+	assert.Contains(t, text(t, p), "But rank 1 waits for a core for 50% of its time, which costs about 1.00 s (25%).")
 }
 
 func FuzzSavedSteps(f *testing.F) {

@@ -35,6 +35,9 @@ func (s *subject) findings() []page.Finding {
 		return []page.Finding{finding(profile.Imbalanced, append(s.whyImbalanced(), s.caveats()...))}
 	case s.Imbalanced:
 		return []page.Finding{finding(profile.Imbalanced, s.whyImbalanced()), finding(profile.Incomplete, s.whyIncomplete())}
+	case s.Complete && s.Undecided:
+		sentences := []string{s.unattributed(), "The totals are even, but the ranks may take turns at being slow."}
+		return []page.Finding{finding(profile.Incomplete, append(sentences, s.caveats()...))}
 	case s.Complete:
 		return []page.Finding{finding(profile.Balanced, slices.Concat(s.whyEven(), s.hiddenByTotals(), s.caveats()))}
 	}
@@ -63,11 +66,14 @@ func (s *subject) worstRank() string {
 
 func (s *subject) whyImbalanced() []string {
 	d := s.Decider
-	lead := s.whoIsSlow()
-	if d.Role == profile.Work && s.Profile.Kind != profile.HealthCheck {
-		lead += " " + s.gain()
+	sentences := []string{s.whoIsSlow()}
+	switch {
+	case s.isHeldUpIdly(): // both sentences are long
+		sentences = append(sentences, s.gain())
+	case d.Role == profile.Work && s.Profile.Kind != profile.HealthCheck:
+		sentences[0] += " " + s.gain()
 	}
-	sentences := append([]string{lead}, s.advice()...)
+	sentences = append(sentences, s.advice()...)
 	if len(s.SlowHosts) > 0 {
 		sentences = append(sentences, s.wholeHosts())
 	}

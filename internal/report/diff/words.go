@@ -16,7 +16,7 @@ import (
 const (
 	maxName        = 40
 	maxCalls       = 3
-	minChangeShare = 0.01 // of the longest time in the same list
+	minChangeShare = 0.05 // of the longest time in the same list
 )
 
 var tones = map[profile.Outcome]profile.Status{profile.Improved: profile.Balanced, profile.Regressed: profile.Imbalanced, profile.Inconclusive: profile.Incomplete}
@@ -53,6 +53,8 @@ func (c Report) headline() string {
 		return "the run after is incomplete."
 	case !b.Complete:
 		return "the run before is incomplete."
+	case a.Undecided || b.Undecided:
+		return time + "the balance is not known for both runs."
 	case c.Balance == profile.Inconclusive:
 		return time + fmt.Sprintf("the balance of %s cannot be compared with that of %s.", display.Clip(b.Decider.Name, maxName), display.Clip(a.Decider.Name, maxName))
 	case b.Imbalanced != a.Imbalanced:

@@ -17,9 +17,7 @@ import (
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
-const (
-	schema = 1
-)
+const schema = 1
 
 // Report is a comparison, and the names that the user gave its runs.
 type Report struct {

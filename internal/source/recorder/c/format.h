@@ -58,7 +58,7 @@ struct state {
     float since, until, work;
     union { float queued, earlier; };
     union { float blocked, earlier_end; };
-    float in_file;
+    union { float in_file, queued_in_call; };
     uint32_t comm, sequence;
     int32_t peers[MAX_PEERS];
     uint32_t dozes;

@@ -88,7 +88,7 @@ static struct state call_state(const struct timeline *line, uint64_t since, uint
     uint64_t length = until - since, sum = line->work - line->queued, largest = sum, next_start = line->burst_start;
     float since_long_wait = -1;
     state.work = sum;
-    state.earlier = state.earlier_end = 0;
+    state.earlier = state.earlier_end = state.queued_in_call = 0;
     for (unsigned back = 1; back <= REMEMBERED_BURSTS && back <= line->burst_count; back++) {
         const struct burst *burst = &line->bursts[(line->burst_count - back) % REMEMBERED_BURSTS];
         uint64_t age = ticks_between(burst->end, since);
@@ -113,7 +113,7 @@ __attribute__((noinline)) void note_work(struct timeline *line, uint64_t now) {
 
 __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
     int kind = line->snapshots->now.kind;
-    time_off_core(&line->core_mark, now, ticks_between(line->since, now));
+    struct off_core off = time_off_core(&line->core_mark, now, ticks_between(line->since, now));
     if (now < line->due) return;
     if (kind < IN_LOCAL_CALL) {
         write_states(line, burst_state(line, kind), line->burst_start, now);
@@ -122,7 +122,9 @@ __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
         state.kind |= STATE_IS_OPEN;
         write_states(line, state, line->polls_start, now);
     } else {
-        write_states(line, call_state(line, line->since, now), line->since, now);
+        struct state state = call_state(line, line->since, now);
+        state.queued_in_call = off.queued;
+        write_states(line, state, line->since, now);
     }
 }
 

@@ -163,6 +163,7 @@ type namer struct {
 	resolver symbols.Resolver
 	places   map[symbols.Address]place
 	changed  map[string]bool
+	stripped map[string]bool
 }
 
 func (n *namer) placeOf(doing activity, address symbols.Address, method uint64) place {
@@ -206,13 +207,24 @@ func (n *namer) code(address symbols.Address) profile.Code {
 	case library == "":
 		return profile.Code{Name: "code in no known file"}
 	case address.File.IsOfMPI():
-		return profile.Code{Name: "code in " + library, Library: library}
+		return profile.Code{Name: unnamedCode(library), Library: library}
 	}
 	f := n.resolver.Function(address)
 	if f.Changed {
 		n.changed[library] = true
+	} else if f.Name == "" {
+		n.stripped[library] = true
 	}
-	return profile.Code{Name: cmp.Or(f.Name, "code in "+library), Library: library}
+	return profile.Code{Name: cmp.Or(f.Name, unnamedCode(library)), Library: library}
+}
+
+// unnamedCode leaves out a library's version, so that diff matches it across an upgrade.
+func unnamedCode(library string) string {
+	name, _, isShared := strings.Cut(library, ".so.")
+	if isShared {
+		name += ".so"
+	}
+	return "code in " + name
 }
 
 // caller returns the code that called MPI, or nothing if that is only a language's binding.

@@ -38,7 +38,7 @@ type explainer struct {
 
 // explain adds to p what the samples and the bursts say of its culprits.
 func (w world) explain(p *profile.Profile, job *waits.Job, holdups []waits.Holdup) {
-	e := &explainer{job: job, p: p, records: make([]*Record, p.Ranks), namer: namer{places: map[symbols.Address]place{}, changed: map[string]bool{}}}
+	e := &explainer{job: job, p: p, records: make([]*Record, p.Ranks), namer: namer{places: map[symbols.Address]place{}, changed: map[string]bool{}, stripped: map[string]bool{}}}
 	defer e.resolver.Close()
 	for _, r := range w {
 		e.records[r.rank] = r
@@ -58,10 +58,27 @@ func (w world) explain(p *profile.Profile, job *waits.Job, holdups []waits.Holdu
 			p.Explanations = append(p.Explanations, e.explanation(rank, a))
 		}
 	}
-	if len(e.changed) > 0 {
-		names := display.Clip(strings.Join(slices.Sorted(maps.Keys(e.changed)), ", "), 120)
-		p.Notes = append(p.Notes, fmt.Sprintf("No function is named in %s: the file that ran is not here, or has changed since.", names))
+	p.Notes = append(p.Notes, e.namingNotes()...)
+}
+
+// namingNotes says why code has no name, and what to do about it.
+func (e *explainer) namingNotes() (notes []string) {
+	stripped := map[string]bool{}
+	for _, x := range e.p.Explanations {
+		for _, f := range x.Functions {
+			if e.stripped[f.Library] && f.Name == unnamedCode(f.Library) && f.Seconds >= minLossShare*e.p.Elapsed {
+				stripped[f.Library] = true
+			}
+		}
 	}
+	note := func(format string, files map[string]bool) {
+		if len(files) > 0 {
+			notes = append(notes, fmt.Sprintf(format, display.Clip(strings.Join(slices.Sorted(maps.Keys(files)), ", "), 120)))
+		}
+	}
+	note("No function is named in %s: the file that ran is not here, or has changed since.", e.changed)
+	note("To name the code in %s, install the debug symbols, or use a build that is not stripped.", stripped)
+	return notes
 }
 
 // worthExplaining returns the ranks with most blame, and those that are longest outside MPI.

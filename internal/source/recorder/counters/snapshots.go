@@ -65,7 +65,7 @@ func (f *file) decodeState(data []byte) waits.State {
 	if s.Kind < waits.Local {
 		s.Queued, s.Blocked, s.InFile = seconds(4), seconds(5), seconds(6)
 	} else {
-		s.Earlier, s.EarlierEnd = seconds(4), seconds(5)
+		s.Earlier, s.EarlierEnd, s.QueuedInCall = seconds(4), seconds(5), seconds(6)
 		s.Dozes = word(13) != 0
 	}
 	if data[0]&stateIsOpen != 0 && s.Kind != waits.Working {

@@ -108,8 +108,12 @@ func (w world) addSteps(p *profile.Profile, crowds []cores.Crowd) {
 		return
 	}
 	job.SharedCores, job.Floor = w.allShareCores(crowds), w.leastTime(crowds)
+	for _, rank := range w.starved(job) {
+		job.Ranks[rank].Starved = true
+	}
 	steps, holdups := waits.Find(job)
 	p.Steps = steps
+	w.moveQueuedTime(p, job)
 	w.explain(p, job, holdups)
 	if p.LastCalls == nil {
 		return
@@ -124,6 +128,32 @@ func (w world) addSteps(p *profile.Profile, crowds []cores.Crowd) {
 	for i := range p.LastCalls {
 		c := &p.LastCalls[i]
 		c.WaitsFor, c.Unattributed = needed[c.Rank], unknown[c.Rank]
+	}
+}
+
+// starved returns the ranks that wait for a core far more than the others.
+func (w world) starved(job *waits.Job) []int {
+	if job.SharedCores {
+		return nil
+	}
+	u := profile.Usage{Running: make([]float64, len(job.Ranks)), WaitingForCore: make([]float64, len(job.Ranks))}
+	for _, r := range w {
+		u.Running[r.rank], u.WaitingForCore[r.rank] = r.running(), r.queued
+	}
+	return u.Starved()
+}
+
+// running returns the seconds outside MPI in which the rank had a core.
+func (r *Record) running() float64 { return max(0, r.whole.elapsed-r.whole.mpi-r.queued-r.blocked) }
+
+// moveQueuedTime counts what starved ranks waited for a core in MPI as their own time. Otherwise a job that
+// hands out work as ranks come free would have its healthy ranks blamed, for taking more of it.
+func (w world) moveQueuedTime(p *profile.Profile, job *waits.Job) {
+	compute, inMPI := p.Values(profile.Compute), p.Values(profile.MPI)
+	for _, r := range w {
+		seconds := min(job.Ranks[r.rank].QueuedInMPI, r.whole.mpi, inMPI[r.rank])
+		compute[r.rank], inMPI[r.rank] = compute[r.rank]+seconds, inMPI[r.rank]-seconds
+		r.queued, r.whole.mpi = r.queued+seconds, r.whole.mpi-seconds
 	}
 }
 
@@ -159,7 +189,7 @@ func (w world) leastTime(crowds []cores.Crowd) (seconds float64) {
 	}
 	running := make([]float64, w[0].ranks)
 	for _, r := range w {
-		running[r.rank] = max(0, r.whole.elapsed-r.whole.mpi-r.queued-r.blocked)
+		running[r.rank] = r.running()
 	}
 	var work, cpus float64
 	for _, crowd := range crowds {

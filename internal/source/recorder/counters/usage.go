@@ -91,7 +91,7 @@ func (e *explainer) splitOpenBurst(r *Record) {
 // outsideMPI returns a rank's split. Where several threads are in MPI at once, only the instants know it.
 func (e *explainer) outsideMPI(r *Record) split {
 	outside := r.whole.elapsed - r.whole.mpi
-	s := split{running: max(0, outside-r.queued-r.blocked), queued: r.queued, blocked: r.blocked}
+	s := split{running: r.running(), queued: r.queued, blocked: r.blocked}
 	if r.flags&flagOverlap == 0 {
 		return s
 	}
@@ -101,7 +101,8 @@ func (e *explainer) outsideMPI(r *Record) split {
 			shares = shares.plus(burst, 1/burst.total())
 		}
 	}
-	if shares.inFile = 0; shares.total() > 0 {
+	shares.inFile = 0
+	if shares.total() > 0 {
 		s = split{}.plus(shares, outside/shares.total())
 	}
 	return s

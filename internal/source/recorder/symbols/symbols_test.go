@@ -129,7 +129,7 @@ func TestReadableName(t *testing.T) {
 		"_QMheat_solverPrelax_grid":              "heat_solver::relax_grid",
 		"dgemm_":                                 "dgemm",
 		"MAIN__":                                 "the main program",
-		"__memmove_avx_unaligned_erms":           "__memmove_avx_unaligned_erms",
+		"__memmove_avx_unaligned_erms":           "memmove",
 		"_Znot a name":                           "_Znot a name",
 		"_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
 	} {

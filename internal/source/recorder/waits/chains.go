@@ -59,11 +59,17 @@ func (c *chains) follow(instant int) {
 		}
 	}
 	c.spreadFromWorking()
-	// A collective file call that waits for nobody is work, and others may wait for that.
+	// Two kinds of call are work if they wait for nobody, and others may wait for that.
 	again := false
 	for rank := range c.states {
-		if s := &c.states[rank]; s.Kind == SharedFile && c.root[rank] == noRank {
+		s, r := &c.states[rank], &c.job.Ranks[rank]
+		switch {
+		case c.root[rank] != noRank:
+		case s.Kind == SharedFile:
 			s.Kind, again = OwnFile, true
+		case r.Starved && s.inTransit() && s.Until < s.QueuedInCall: // a call ends soon after its rank gets the core back
+			*s, again = s.asQueuedWork(), true
+			r.States[instant] = *s
 		}
 	}
 	if again {

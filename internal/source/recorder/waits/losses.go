@@ -17,6 +17,9 @@ const (
 	minOverlapShare = 0.1
 	// Ranks on shared cores work one after another only if they are at work together for less than this share of the time.
 	maxTogetherShare = 0.02
+	// Any ranks do so only if most of them are for less than this share. Ranks that meet in smaller
+	// groups have many short bursts, each of which looks like a turn to one that waits for them all.
+	maxMostTogetherShare = 0.25
 	// Where more than this share of the ranks is unseen, nobody's time in MPI can be called transfer.
 	maxUnseenShare = 0.1
 )
@@ -43,6 +46,7 @@ const (
 type tally struct {
 	waiting                        [3]float64 // by reason
 	transfer, inFile, unattributed float64
+	queuedInCall                   float64
 	unseen, all, keptWaitingInTurn float64
 }
 
@@ -54,11 +58,12 @@ type counter struct {
 	heavyInstants float64 // at which a waiter's root is heavier than the waiter and than the median rank
 	anyWorking    float64
 	manyWorking   float64
+	mostWorking   float64
 	clocksChecked bool
 	tally         *profile.StepTally
 }
 
-// Find returns who held up whom, or nil if there is no instant. It changes the job's states where clocks differ.
+// Find returns who held up whom, or nil if there is no instant. It changes the job's states where clocks differ or a rank is starved.
 func Find(job *Job) (*profile.Steps, []Holdup) {
 	if len(job.Instants) == 0 {
 		return nil, nil
@@ -89,6 +94,8 @@ func (c *counter) countStates() {
 			t.unseen++
 		case s.Kind == OwnFile:
 			t.inFile++
+		case s.Kind == Working && s.Call != 0:
+			t.queuedInCall++
 		case !s.inTransit() || c.root[rank] != noRank:
 		case s.Kind != Local && (s.Dozes || float64(unseen) > maxUnseenShare*float64(len(c.states)) || c.mayBeWaiting(rank)):
 			t.unattributed++
@@ -98,6 +105,9 @@ func (c *counter) countStates() {
 	}
 	c.anyWorking += float64(min(1, len(c.working)))
 	c.manyWorking += float64(min(1, len(c.working)/2))
+	if 2*len(c.working) > len(c.states) {
+		c.mostWorking++
+	}
 }
 
 // noteActivity lets each instant stand for an equal part of the run.
@@ -266,7 +276,7 @@ func (c *counter) steps() *profile.Steps {
 		c.tally.Lose(rank, seconds*(t.waiting[heavier]+(passedOn+serial)*share(t.waiting[outOfStep]+t.waiting[oneAfterOther], waiting-direct)))
 	}
 	s := c.tally.Steps()
-	s.InTurn, s.SharedCores = serial > total/2, job.SharedCores
+	s.InTurn, s.SharedCores = serial > total/2 && c.mostWorking < maxMostTogetherShare*c.anyWorking, job.SharedCores
 	c.splitMPI(s)
 	return s
 }
@@ -291,14 +301,15 @@ func (c *counter) splitMPI(s *profile.Steps) {
 	for rank, t := range c.tallies {
 		inMPI := c.job.Ranks[rank].InMPI
 		waiting := t.waiting[outOfStep] + t.waiting[heavier] + t.waiting[oneAfterOther]
-		seen := waiting + t.transfer + t.inFile + t.unattributed
+		seen := waiting + t.transfer + t.inFile + t.unattributed + t.queuedInCall
 		if t.unseen > 0 { // long states are seen more often, so the seen ones are no sample of the rest
 			t.unattributed += max(0, share(inMPI, c.job.Length)*t.all-seen)
 		}
 		if seen == 0 && t.unattributed == 0 { // calls too short to be met by an instant wait for nothing
 			t.transfer = 1
 		}
-		all := waiting + t.transfer + t.inFile + t.unattributed
+		all := waiting + t.transfer + t.inFile + t.unattributed + t.queuedInCall
+		c.job.Ranks[rank].QueuedInMPI = inMPI * t.queuedInCall / all
 		s.Waiting, s.Transfer = append(s.Waiting, inMPI*waiting/all), append(s.Transfer, inMPI*t.transfer/all)
 		s.Files, s.Unattributed = append(s.Files, inMPI*t.inFile/all), append(s.Unattributed, inMPI*t.unattributed/all)
 	}

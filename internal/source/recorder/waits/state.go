@@ -53,6 +53,7 @@ type State struct {
 	Queued, Blocked, InFile float32
 	// In a call: the work back to the start of a far larger burst shortly before, if any, and how long before the instant that one ended.
 	Earlier, EarlierEnd float32
+	QueuedInCall        float32 // the part of the call in which the rank waited for a core
 
 	Comm, Sequence uint32   // the collective that is waited for, or else the latest one entered
 	Peers          [4]int32 // world ranks
@@ -63,6 +64,16 @@ type State struct {
 func (s *State) inTransit() bool { return s.Kind >= Local }
 
 func (s *State) inCollective() bool { return s.Kind == OnMembers || s.Kind == OnAllMembers }
+
+// asQueuedWork returns a call's state as the end of the burst before it, spent waiting for a core.
+func (s *State) asQueuedWork() State {
+	work := State{Kind: Working, Phase: s.Phase, Call: s.Call, Since: s.Since + s.Work, Until: s.Until, Work: s.Work + s.QueuedInCall, Queued: s.QueuedInCall}
+	work.Comm, work.Sequence = s.Comm, s.Sequence
+	if s.inCollective() { // the other members still need its part
+		work.Sequence--
+	}
+	return work
+}
 
 // hasEntered says whether the rank is known to have entered that collective. Sequences wrap around.
 func (s *State) hasEntered(comm, sequence uint32) bool {
@@ -78,6 +89,11 @@ type Rank struct {
 	Partners []int32   // the ranks that it sends to or receives from; nil where all have too many to tell
 	Comms    []uint32  // those besides World on which it made a collective call
 	InMPI    float64   // its exact seconds there
+
+	// Starved says that the rank, unlike the others, often waits for a core. What a call loses that way while it waits for
+	// nobody is then the rank's own time, and [Find] sets QueuedInMPI to its seconds.
+	Starved     bool
+	QueuedInMPI float64
 }
 
 // Job is all ranks at the same instants.

@@ -1,0 +1,87 @@
+package waits_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/outlierprobe/outlierprobe/internal/source/recorder/waits"
+)
+
+const instants = 1000
+
+// jobOf returns a job of one second, whose ranks are in the given state at each time.
+func jobOf(ranks ...func(now float32) waits.State) *waits.Job {
+	job := &waits.Job{Length: 1, Ranks: make([]waits.Rank, len(ranks))}
+	for i := range instants {
+		now := (float32(i) + 0.5) / instants
+		job.Instants = append(job.Instants, float64(now))
+		for rank, stateAt := range ranks {
+			r, state := &job.Ranks[rank], stateAt(now)
+			r.States = append(r.States, state)
+			if state.Kind != waits.Working {
+				r.InMPI += 1.0 / instants
+			}
+		}
+	}
+	return job
+}
+
+func working(now, start, end float32) waits.State {
+	return waits.State{Kind: waits.Working, Since: now - start, Until: end - now, Work: end - start}
+}
+
+// inBarrier is a call that follows work from 0 to start, and ends with the job.
+func inBarrier(now, start float32) waits.State {
+	return waits.State{Kind: waits.OnAllMembers, Call: 1, Comm: waits.World, Sequence: 1, Since: now - start, Until: 1 - now, Work: start}
+}
+
+func worksUntil(end float32) func(float32) waits.State {
+	return func(now float32) waits.State {
+		if now < end {
+			return working(now, 0, end)
+		}
+		return inBarrier(now, end)
+	}
+}
+
+func TestAStarvedRankOwnsItsWaitForACoreInMPI(t *testing.T) {
+	// Rank 1 spends the second half in the barrier, and waits for a core for 0.4 s of that.
+	queued := func(now float32) waits.State {
+		s := worksUntil(0.5)(now)
+		s.QueuedInCall = 0.4
+		return s
+	}
+	for name, c := range map[string]struct {
+		otherWorks     float32
+		starved        bool
+		queued, caused float64
+	}{
+		"the other waits for it":   {0.5, true, 0.4, 0.4},
+		"it waits for the other":   {1, true, 0, 0},
+		"its core is mostly there": {0.5, false, 0, 0},
+	} {
+		job := jobOf(worksUntil(c.otherWorks), queued)
+		job.Ranks[1].Starved = c.starved
+		steps, _ := waits.Find(job)
+		assert.InDelta(t, c.queued, job.Ranks[1].QueuedInMPI, 0.002, name)
+		assert.InDelta(t, c.caused, steps.Caused[1], 0.002, name)
+		assert.InDelta(t, 0.5, steps.Waiting[1]+steps.Transfer[1]+job.Ranks[1].QueuedInMPI, 0.002, name)
+	}
+}
+
+func TestShortBurstsOfAnotherPoolAreNoTurns(t *testing.T) {
+	inShortBursts := func(from float32) func(float32) waits.State {
+		return func(now float32) waits.State {
+			if now < from {
+				return waits.State{Kind: waits.OnPeers, Call: 1, Peers: [4]int32{0, waits.NoPeer, waits.NoPeer, waits.NoPeer}, Since: now, Until: from - now, Work: 0.5}
+			}
+			return working(now, now-0.0004, now+0.0004)
+		}
+	}
+	for from, inTurn := range map[float32]bool{0: false, 0.5: true} {
+		steps, _ := waits.Find(jobOf(worksUntil(0.5), inShortBursts(from)))
+		assert.InDelta(t, 0.5, steps.Caused[1], 0.002)
+		assert.Equal(t, inTurn, steps.InTurn, "rank 1 works from %v s on", from)
+	}
+}
