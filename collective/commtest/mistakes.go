@@ -32,6 +32,9 @@ func Mistakes() []Mistake {
 		{"a long message", sendsToFirst(100, 10), lastIsBlamed},
 		{"a large message that is short", sendsToFirst(large, 2*large), lastIsBlamed},
 		{"a large message that is long", sendsToFirst(2*large, large), lastIsBlamed},
+		{"a large message with one byte more", sendsToFirst(large+1, large), lastIsBlamed},
+		{"a message in several parts that is long", sendsToFirst(16<<20, 8<<20), lastIsBlamed},
+		{"waiting for a message that nobody sends", waitsInVain, eitherIsBlamed},
 		{"a message that is sent before a Bcast and received after it", strayMessage, eitherIsBlamed},
 		{"a message that is sent before Allreduce and received after it", strayBeforeAllreduce, eitherIsBlamed},
 		{"another length in Bcast", func(r *rank) error { return r.Bcast(make([]byte, onLast(r, 100, 10)), 0) }, eitherIsBlamed},
@@ -145,6 +148,15 @@ func splitAlone(r *rank) error {
 		return errorOf(r.Split(0, 0))
 	}
 	return nil
+}
+
+// waitsInVain has the last rank wait on a part, so that no message of the others' next call can reach its receive.
+func waitsInVain(r *rank) error {
+	part, err := r.Split(0, 0)
+	if err != nil || r.self != r.size-1 {
+		return err
+	}
+	return part.Exchange(nil, []collective.Message{{Peer: 0, Data: make([]byte, 1)}})
 }
 
 func waitsInReverse(r *rank) error {

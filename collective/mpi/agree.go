@@ -80,15 +80,13 @@ func (c *Comm) neighbors(distance int) (after, before int) {
 
 func (c *Comm) swapAgreements(from int, room []byte, to int, data []byte, op backend.Operation) error {
 	b := &c.batch
-	b.messages = append(b.messages[:0],
-		messageOf(c.handle, data, to, C.OP_TAG_OPERATION, false), messageOf(c.handle, room, from, C.OP_TAG_OPERATION, true))
+	b.messages = b.messages[:0]
+	c.add(b, messageOf(c.handle, data, to, C.OP_TAG_OPERATION, false))
+	c.add(b, messageOf(c.handle, room, from, C.OP_TAG_OPERATION, true))
 	if len(c.started) > 0 {
 		C.op_post(&b.messages[0], 2)
-		return c.wait(b, op.Kind.String())
+	} else if C.op_exchange(&b.messages[0], 2) == 2 {
+		return nil
 	}
-	if i := C.op_exchange(&b.messages[0], 2); i < 2 {
-		return c.failOn(&b.messages[i], op.Kind.String())
-	}
-	b.messages = b.messages[:0]
-	return nil
+	return c.wait(b, op.Kind.String())
 }

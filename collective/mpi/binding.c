@@ -133,10 +133,16 @@ int op_identify(char *version) {
 	return OP_UNKNOWN;
 }
 
+static int profiled;
+
+int op_profiled(void) { return profiled; }
+
 const char *op_bind(int kind) {
 #define BIND(name, ...) \
 	if (!(mpi.name = symbol("MPI_" #name))) return "MPI_" #name;
 	FUNCTIONS(BIND)
+	Dl_info wait;
+	profiled = dladdr(mpi.Wait, &wait) && strcmp(wait.dli_fname, op_path()) != 0;
 	abi = kind == OP_MPICH ? mpich : kind == OP_STANDARD ? standard : open_mpi;
 #define BIND_HANDLE(field, name) \
 	if (kind == OP_OPEN_MPI && !(abi.field = (op_handle)symbol(name))) return name;
@@ -283,7 +289,7 @@ int op_bcast(op_handle comm, char *buf, int bytes, int root) { return mpi.Bcast(
 
 void op_idle(op_handle comm) {
 	int found;
-	mpi.Iprobe(0, OP_TAG_UNUSED, comm, &found, &(status){0});
+	mpi.Iprobe(0, OP_TAG_PROBE, comm, &found, &(status){0});
 	sched_yield();
 }
 
@@ -304,13 +310,15 @@ void op_post(op_message *messages, int count) {
 			if (messages[i].is_receive == receives) post(&messages[i]);
 }
 
-static void finish(op_message *m, int may_be_cancelled) {
+enum patience { POLL, BLOCK, BLOCK_CANCELLED };
+
+static void finish(op_message *m, enum patience how) {
 	status s;
-	int cancelled = 0, class = 0;
-	m->code = mpi.Wait(&m->request, &s);
-	m->pending = 0;
-	if (may_be_cancelled) mpi.Test_cancelled(&s, &cancelled);
-	if (!m->is_receive || cancelled) return;
+	int done = 1, cancelled = 0, class = 0;
+	m->code = how == POLL ? mpi.Test(&m->request, &done, &s) : mpi.Wait(&m->request, &s);
+	m->pending = !done && !m->code;
+	if (how == BLOCK_CANCELLED) mpi.Test_cancelled(&s, &cancelled);
+	if (m->pending || !m->is_receive || cancelled) return;
 	if (m->code) mpi.Error_class(m->code, &class);
 	if (class == abi.truncated)
 		m->code = 0, m->got_bytes = -1;
@@ -331,15 +339,24 @@ static void after_waiting(op_handle handler) {
 	if (abi.int_handles) restore_errors(abi.world, handler);
 }
 
+// MPI_Wait cannot be interrupted, so this polls, except under a profiler, which would take much of that for computing.
 int op_wait(op_message *messages, int count) {
+	static unsigned polls; // over all calls, so that a rank that never waits long stops as well
 	op_handle handler = before_waiting();
 	int i = 0;
 	for (; i < count; i++) {
-		if (messages[i].pending) finish(&messages[i], 0);
-		if (!is_as_expected(&messages[i])) break;
+		while (messages[i].pending && (profiled || ++polls % 1024)) finish(&messages[i], profiled ? BLOCK : POLL);
+		if (messages[i].pending || !is_as_expected(&messages[i])) break;
 	}
 	after_waiting(handler);
 	return i;
+}
+
+int op_poll(op_message *m) {
+	op_handle handler = before_waiting();
+	if (m->pending) finish(m, POLL);
+	after_waiting(handler);
+	return m->pending || is_as_expected(m);
 }
 
 int op_exchange(op_message *messages, int count) {
@@ -356,19 +373,21 @@ void op_cancel(op_message *m) {
 	if (!m->pending) return;
 	op_handle handler = before_waiting();
 	mpi.Cancel(&m->request);
-	finish(m, 1);
+	finish(m, BLOCK_CANCELLED);
 	after_waiting(handler);
 }
 
-int op_probe(op_handle comm, int block, int *found, op_message *next) {
+int op_probe(op_message *next, int block) {
 	status s;
-	*found = block;
-	TRY(block ? mpi.Probe(abi.any_source, abi.any_tag, comm, &s) : mpi.Iprobe(abi.any_source, abi.any_tag, comm, found, &s));
-	if (!*found) return 0;
+	int found = block, tag = next->only_its_tag ? next->tag : abi.any_tag;
+	next->tag = OP_TAG_NONE;
+	TRY(block ? mpi.Probe(abi.any_source, tag, next->comm, &s) : mpi.Iprobe(abi.any_source, tag, next->comm, &found, &s));
+	if (!found) return 0;
 	next->peer = s.fields[abi.source_index], next->tag = s.fields[abi.source_index + 1];
 	return mpi.Get_count(&s, abi.byte, &next->bytes);
 }
 
-int op_start_barrier(op_handle comm, op_handle *request) { return mpi.Ibarrier(comm, request); }
-
-int op_test(op_handle *request, int *done) { return mpi.Test(request, done, &(status){0}); }
+void op_start_barrier(op_message *m) {
+	m->code = mpi.Ibarrier(m->comm, &m->request);
+	m->pending = m->code == 0;
+}

@@ -17,7 +17,7 @@ enum {
 	OP_TAG_HELLO,     // the first between two ranks
 	OP_TAG_CLOSED,    // the last from a rank that has closed the communicator
 	OP_TAG_FAILED,    // the last from a rank that has met a failure
-	OP_TAG_UNUSED,
+	OP_TAG_PROBE,     // of the search for a deadlock
 	OP_TAG_DATA, // and all above: the program's own
 };
 
@@ -27,6 +27,7 @@ typedef struct {
 	uintptr_t data;
 	int bytes, peer, tag, is_receive;
 	int only_its_tag;
+	uint32_t number; // among the Comm's messages with that peer in that direction
 	// The outcome. A message that was too long for its receive has -1 bytes.
 	int pending, code, got_tag, got_bytes;
 	op_handle request;
@@ -38,6 +39,7 @@ const char *op_dlopen(const char *path); // NULL, or why it failed
 const char *op_path(void);
 int op_identify(char *version);
 const char *op_bind(int abi); // NULL, or the symbol that is missing
+int op_profiled(void);        // a PMPI tool times the calls
 
 // Starting and ending.
 int op_state(int *initialized, int *finalized);
@@ -64,13 +66,12 @@ int op_bcast(op_handle comm, char *buf, int bytes, int root);
 void op_idle(op_handle comm); // lets the library make progress, and other processes run
 
 // Messages. op_wait stops at the first that fails or is not what its receive expects, and returns its index, or count.
-void op_post(op_message *messages, int count);
+// Now and then it also stops at one that is still pending, so that the caller can look for a deadlock.
 int op_wait(op_message *messages, int count);
-int op_exchange(op_message *messages, int count); // both of the above
+void op_post(op_message *messages, int count);
+int op_exchange(op_message *messages, int count); // op_post and op_wait
+int op_poll(op_message *m);                       // false if it has ended otherwise than expected
 void op_send_unwatched(op_message *send);
 void op_cancel(op_message *receive);
-int op_probe(op_handle comm, int block, int *found, op_message *next);
-
-// A barrier that does not block.
-int op_start_barrier(op_handle comm, op_handle *request);
-int op_test(op_handle *request, int *done);
+int op_probe(op_message *next, int block); // fills in a receive for a message that has come; its tag is OP_TAG_NONE if none has
+void op_start_barrier(op_message *barrier);

@@ -14,14 +14,6 @@ import (
 	"github.com/outlierprobe/outlierprobe/collective/internal/backend"
 )
 
-// closing is how far a Comm is on its way to being freed.
-type closing struct {
-	hasLeft   bool
-	inBarrier bool
-	barrier   C.op_handle
-	allLeft   C.int // the barrier is passed
-}
-
 // Close releases the communicator. All of its ranks call it. For a Comm from [Open] it waits for them, closes
 // all that was split from it, and ends MPI if Open started it and no other Comm is open.
 //
@@ -57,7 +49,7 @@ func (c *Comm) Close() error {
 	if process.oneThread && !errors.Is(err, errThread) {
 		runtime.UnlockOSThread()
 	}
-	process.worlds--
+	process.families = slices.DeleteFunc(process.families, func(f *family) bool { return f == c.family })
 	return errors.Join(err, finish())
 }
 
@@ -79,16 +71,24 @@ func (f *family) close(comms []*Comm, all bool) error {
 		}
 	}
 	f.pinner.Unpin()
-	return errors.Join(mistake, errorOf("MPI_Comm_free", C.op_free(f.reasons)))
+	return mistake
 }
 
 // waitForClosers blocks where only one communicator can need an answer, since profilers take some of any polling for computing.
 func (f *family) waitForClosers() error {
-	if c := f.comms[0]; len(f.comms) == 1 && f.failure == nil && c.hasPeer(inTouch) && !c.hasPeer(unheard) {
-		_, err := c.answerNext(c.handle, true)
+	if c := f.comms[0]; len(process.families) == 1 && len(f.comms) == 1 && f.failure == nil && c.hasPeer(inTouch) && !c.hasPeer(unheard) {
+		_, err := c.answerNext(c.handle, 1)
 		return err
 	}
-	C.op_idle(f.reasons)
+	// A rank that waits for this one on a Comm from another Open will never come.
+	if _, ranks := placeIn(C.op_world()); f.first.size == ranks && f.first.barrier == nil {
+		for _, p := range unansweredProbes() {
+			if other := p.comm.family; other != f {
+				_ = other.fail(backend.LeftEarly(other.first.rank, p.sender, p.operation)) // its next call returns that
+			}
+		}
+	}
+	C.op_idle(f.comms[0].handle)
 	return f.freeClosed()
 }
 
@@ -103,71 +103,51 @@ func (f *family) freeClosed() (err error) {
 	return err
 }
 
-// isSending reports whether a send that a failure has interrupted is still under way.
-func (c *Comm) isSending() bool {
-	for _, b := range append(c.started, &c.batch) {
-		for i := range b.messages {
-			m := &b.messages[i]
-			var done C.int
-			if m.pending != 0 && C.op_test(&m.request, &done) == 0 && done == 0 {
-				return true
-			}
-			m.pending = 0
-		}
-	}
-	return false
-}
-
 // tryToFree leaves no message behind. A rank enters the barrier once its own peers are gone, so a rank that greets
 // it later keeps the barrier from passing until it has been answered.
 func (c *Comm) tryToFree() (freed bool, err error) {
 	for _, handle := range []C.op_handle{c.handle, c.longHandle} {
 		for answered := true; answered && err == nil; {
-			answered, err = c.answerNext(handle, false)
+			answered, err = c.answerNext(handle, 0)
 		}
 	}
-	if err != nil || c.hasPeer(inTouch) || c.hasPeer(unheard) || c.isSending() {
+	if err != nil || c.hasPeer(inTouch) || c.hasPeer(unheard) || slices.ContainsFunc(c.batches(), (*batch).isPending) {
 		return false, err
 	}
-	state := &c.closing
-	if !state.inBarrier {
-		state.inBarrier = true
-		return false, errorOf("MPI_Ibarrier", C.op_start_barrier(c.handle, &state.barrier))
+	if c.barrier == nil {
+		c.barrier = &C.op_message{comm: c.handle}
+		C.op_start_barrier(c.barrier)
 	}
-	if code := C.op_test(&state.barrier, &state.allLeft); code != 0 || state.allLeft == 0 {
-		return false, errorOf("MPI_Test", code)
+	if C.op_poll(c.barrier) == 0 || c.barrier.pending != 0 {
+		return false, errorOf("MPI_Ibarrier", c.barrier.code)
 	}
-	for _, b := range append(c.started, &c.batch) {
+	for _, b := range c.batches() {
 		b.pinner.Unpin()
 	}
 	return true, errorOf("MPI_Comm_free", cmp.Or(C.op_free(c.longHandle), C.op_free(c.handle)))
 }
 
 // answerNext receives one message that has come after Close, so that its sender does not wait.
-func (c *Comm) answerNext(handle C.op_handle, block bool) (answered bool, err error) {
-	var blocks, found C.int
-	if block {
-		blocks = 1
-	}
-	var m C.op_message
-	if code := C.op_probe(handle, blocks, &found, &m); code != 0 || found == 0 {
+func (c *Comm) answerNext(handle C.op_handle, block C.int) (answered bool, err error) {
+	m := C.op_message{comm: handle}
+	if code := C.op_probe(&m, block); code != 0 || m.tag == C.OP_TAG_NONE {
 		return false, errorOf("MPI_Probe", code)
 	}
-	peer := int(m.peer)
-	receive(handle, peer, int(m.bytes))
+	receive(m)
+	peer, state := int(m.peer), c.peers[m.peer].state
 	switch {
-	case handle == c.longHandle: // its announcement counts
-	case c.peers[peer] == unknown:
+	case handle == c.longHandle: // only the short messages count
+	case state == unknown:
 		c.setPeer(peer, inTouch)
 		c.bidFarewell(peer)
 	case m.tag >= C.OP_TAG_DATA:
 		c.setPeer(peer, unheard)
-	case m.tag == C.OP_TAG_CLOSED && c.peers[peer] == unheard && c.family.failure == nil:
+	case m.tag == C.OP_TAG_CLOSED && state == unheard && c.family.failure == nil:
 		// The sender took its message for delivered, and nobody looks at what a deferred Close returns.
 		backend.Abort(backend.Mismatch(c.inFamily(c.rank), "it has closed its Comm without receiving a message from rank %d", c.inFamily(peer)).Error())
+	case m.tag == C.OP_TAG_CLOSED || m.tag == C.OP_TAG_FAILED:
+		c.setPeer(peer, gone)
 	}
-	m.got_tag = m.tag
-	_ = c.hear(&m) // the rank is past needing a reason
 	return true, nil
 }
 

@@ -23,12 +23,14 @@ type Comm struct {
 	members    []int // by rank, in the family's first Comm; nil in that one
 	closed     bool
 
-	peers      map[int]peerState // the ranks that this one is in touch with
-	peerCounts [gone + 1]int     // of those, by their state
-	started    []*batch          // exchanges that have not been waited for, oldest first
-	agreements uint64            // so far, which is the same on all ranks
-	exchanged  bool              // since the last agreement by messages
-	closing    closing
+	peers      []peer        // by rank
+	peerCounts [gone + 1]int // by their state
+	started    []*batch      // exchanges that have not been waited for, oldest first
+	agreements uint64        // so far, which is the same on all ranks
+	exchanged  bool          // since the last agreement by messages
+	probing    batch         // the last probe for a deadlock
+	hasLeft    bool
+	barrier    *C.op_message // that ends the Comm, once the rank is in it
 
 	rings      *shmring.Rings
 	triedRings bool
@@ -197,7 +199,7 @@ func (c *Comm) Split(color, key int) (collective.Comm, error) {
 		for i, member := range members {
 			members[i] = c.inFamily(member)
 		}
-		part, err = c.family.add(handle, rank, len(members), members)
+		part, err = c.family.add(handle, members)
 		return err
 	})
 	if err != nil {

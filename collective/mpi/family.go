@@ -6,6 +6,7 @@ package mpi
 import "C"
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -22,15 +23,19 @@ import (
 // farewell matches whatever receive waits for that rank, whose owner then fails in turn.
 type family struct {
 	first   *Comm
-	comms   []*Comm     // that are not freed yet
-	reasons C.op_handle // the first's ranks again; a failed rank's reason would not fit every receive
+	comms   []*Comm // that are not freed yet
 	failure *collective.RankError
 	reason  []byte         // the failure as it is sent
 	pinner  runtime.Pinner // of reason
 }
 
-// peerState is what a rank knows of another on one Comm.
-type peerState int
+// peer is what a rank knows of another on one Comm.
+type peer struct {
+	state  peerState
+	posted [2]uint32 // sends to it, and receives from it
+}
+
+type peerState uint8
 
 const (
 	unknown peerState = iota
@@ -40,9 +45,9 @@ const (
 )
 
 func (c *Comm) setPeer(peer int, state peerState) {
-	c.peerCounts[c.peers[peer]]--
+	c.peerCounts[c.peers[peer].state]--
 	c.peerCounts[state]++
-	c.peers[peer] = state
+	c.peers[peer].state = state
 }
 
 func (c *Comm) hasPeer(state peerState) bool { return c.peerCounts[state] > 0 }
@@ -50,19 +55,9 @@ func (c *Comm) hasPeer(state peerState) bool { return c.peerCounts[state] > 0 }
 // maxReasonBytes keeps a reason short enough for any library to send it at once.
 const maxReasonBytes = 1024
 
-func newFamily(handle C.op_handle) (*Comm, error) {
-	f := new(family)
-	if code := C.op_dup(handle, &f.reasons); code != 0 {
-		return nil, errorOf("MPI_Comm_dup", code)
-	}
+func (f *family) add(handle C.op_handle, members []int) (*Comm, error) {
 	rank, size := placeIn(handle)
-	first, err := f.add(handle, rank, size, nil)
-	f.first = first
-	return first, err
-}
-
-func (f *family) add(handle C.op_handle, rank, size int, members []int) (*Comm, error) {
-	c := &Comm{family: f, handle: handle, rank: rank, size: size, members: members, peers: map[int]peerState{}}
+	c := &Comm{family: f, handle: handle, rank: rank, size: size, members: members, peers: make([]peer, size)}
 	if code := C.op_dup(handle, &c.longHandle); code != 0 {
 		return nil, errorOf("MPI_Comm_dup", code)
 	}
@@ -72,7 +67,7 @@ func (f *family) add(handle C.op_handle, rank, size int, members []int) (*Comm, 
 		c.setPeer(after, inTouch)
 		c.setPeer(before, inTouch)
 	}
-	f.comms = append(f.comms, c)
+	f.first, f.comms = cmp.Or(f.first, c), append(f.comms, c)
 	return c, nil
 }
 
@@ -94,11 +89,11 @@ func (f *family) fail(failure *collective.RankError) error {
 
 // leave gives up the receives that are under way on c, and bids its peers farewell.
 func (c *Comm) leave() {
-	if c.closing.hasLeft {
+	if c.hasLeft {
 		return
 	}
-	c.closing.hasLeft = true
-	for _, b := range append(c.started, &c.batch) {
+	c.hasLeft = true
+	for _, b := range c.batches() {
 		for i := range b.messages {
 			if m := &b.messages[i]; m.is_receive != 0 {
 				C.op_cancel(m)
@@ -106,8 +101,10 @@ func (c *Comm) leave() {
 			}
 		}
 	}
-	for peer := range c.peers {
-		c.bidFarewell(peer)
+	for rank, p := range c.peers {
+		if p.state != unknown {
+			c.bidFarewell(rank)
+		}
 	}
 }
 
@@ -116,7 +113,7 @@ func (c *Comm) bidFarewell(peer int) {
 	f := c.family
 	farewell := messageOf(c.handle, nil, peer, C.OP_TAG_CLOSED, false)
 	if f.failure != nil {
-		reason := messageOf(f.reasons, f.reason, c.inFamily(peer), C.OP_TAG_DATA, false)
+		reason := messageOf(c.longHandle, f.reason, peer, C.OP_TAG_FAILED, false) // it would not fit every receive
 		C.op_send_unwatched(&reason)
 		farewell.tag = C.OP_TAG_FAILED
 	}
@@ -126,14 +123,14 @@ func (c *Comm) bidFarewell(peer int) {
 // hear notes a farewell, if a receive has met one that is new. It returns the peer's failure, if that is why it left.
 func (c *Comm) hear(m *C.op_message) *collective.RankError {
 	peer := int(m.peer)
-	if m.got_tag != C.OP_TAG_CLOSED && m.got_tag != C.OP_TAG_FAILED || c.peers[peer] == gone {
+	if m.got_tag != C.OP_TAG_CLOSED && m.got_tag != C.OP_TAG_FAILED || c.peers[peer].state == gone {
 		return nil
 	}
 	c.setPeer(peer, gone)
 	if m.got_tag == C.OP_TAG_CLOSED {
 		return nil
 	}
-	reason := receive(c.family.reasons, c.inFamily(peer), maxReasonBytes)
+	reason := receive(C.op_message{comm: c.longHandle, peer: m.peer, tag: C.OP_TAG_FAILED, bytes: maxReasonBytes})
 	rank, n := binary.Uvarint(reason)
 	text, isMismatch := strings.CutPrefix(string(reason[n:]), collective.ErrMismatch.Error())
 	if isMismatch {
@@ -142,13 +139,17 @@ func (c *Comm) hear(m *C.op_message) *collective.RankError {
 	return &collective.RankError{Rank: int(rank), Err: errors.New(text)}
 }
 
-// receive returns the next message from peer, which has at most so many bytes.
-func receive(handle C.op_handle, peer, bytes int) []byte {
+// receive returns a message that is known to come, and to have at most m's bytes.
+func receive(m C.op_message) []byte {
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	room := make([]byte, bytes+1)
+	room := make([]byte, m.bytes+1)
 	pinner.Pin(&room[0])
-	m := messageOf(handle, room[:bytes], peer, C.OP_TAG_DATA, true)
+	m = messageOf(m.comm, room[:m.bytes], int(m.peer), m.tag, true)
+	m.only_its_tag = 1
 	C.op_exchange(&m, 1)
+	for m.pending != 0 {
+		C.op_wait(&m, 1)
+	}
 	return room[:max(m.got_bytes, 0)]
 }

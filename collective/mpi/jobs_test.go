@@ -4,11 +4,13 @@ package mpi_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +38,11 @@ func TestMain(m *testing.M) {
 const passed = "the job passed"
 
 var jobs = map[string]func() error{
-	"conformance": inWorld(func(c *mpi.Comm) error { return commtest.Run(c) }),
+	"conformance": inWorld(func(c *mpi.Comm) error {
+		backend.Patience = time.Microsecond // no wait, however long, may pass for a deadlock
+		return errors.Join(commtest.Run(c), slowChain(c))
+	}),
+	"deadlocks": inWorld(makeDeadlocks),
 	"low count limit": inWorld(func(c *mpi.Comm) error {
 		backend.MaxBytes = 100_000
 		return errors.Join(commtest.Run(c), makeMistakes(c))
@@ -122,6 +128,7 @@ func recoverFromNil() (err error) {
 
 // makeMistakes makes each on a Comm of its own, while another keeps MPI running.
 func makeMistakes(*mpi.Comm) (err error) {
+	backend.Patience = 20 * time.Millisecond
 	for _, mistake := range commtest.Mistakes() {
 		for _, throughSharedMemory := range []bool{false, true} {
 			c, openErr := mpi.Open()
@@ -133,6 +140,78 @@ func makeMistakes(*mpi.Comm) (err error) {
 			}
 			err = errors.Join(err, mistake.Run(c))
 		}
+	}
+	return err
+}
+
+func message(peer, bytes int) []collective.Message {
+	return []collective.Message{{Peer: peer, Data: make([]byte, bytes)}}
+}
+
+// slowChain has all ranks wait for each in turn, along a line and then in a collective call.
+func slowChain(c *mpi.Comm) (err error) {
+	next, previous := (c.Rank()+1)%c.Size(), (c.Rank()+c.Size()-1)%c.Size()
+	for slow := range c.Size() {
+		if c.Rank() == slow {
+			time.Sleep(50 * time.Millisecond)
+			err = errors.Join(err, c.Exchange(message(next, 20<<20), nil), c.Exchange(nil, message(previous, 20<<20)))
+		} else {
+			err = errors.Join(err, c.Exchange(nil, message(previous, 20<<20)), c.Exchange(message(next, 20<<20), nil))
+		}
+		err = errors.Join(err, check(c))
+	}
+	return err
+}
+
+// makeDeadlocks needs three ranks or more. Each mistake has two Comms from Open, and is followed by calls on the first.
+func makeDeadlocks(world *mpi.Comm) (err error) {
+	backend.Patience = 20 * time.Millisecond
+	rank, next := world.Rank(), (world.Rank()+1)%world.Size()
+	for _, test := range []struct {
+		want   string
+		commit func(c, other *mpi.Comm) error
+	}{
+		{"deadlock: it waits in Exchange", func(c, _ *mpi.Comm) error { return c.Exchange(nil, message(next, 1)) }},
+		{"the ranks disagree", func(c, _ *mpi.Comm) error { return c.Exchange(message(next, 1<<20), nil) }},
+		{"deadlock: it waits in Allgather", func(c, _ *mpi.Comm) error {
+			part, err := c.Split(0, 0)
+			if err != nil || rank > 0 {
+				return err
+			}
+			return collective.Agree(part, nil)
+		}},
+		{"the ranks disagree", func(c, other *mpi.Comm) error {
+			if rank > 0 {
+				return nil
+			}
+			return check(other)
+		}},
+		// Rank 0 waits for rank 2, which waits for rank 1, whose message does not fit the second receive of rank 0.
+		{"rank 1: the ranks disagree: it sends another number of bytes", func(c, _ *mpi.Comm) error {
+			switch rank {
+			case 0:
+				return c.Exchange(nil, append(message(2, 1), message(1, 1<<20)...))
+			case 1:
+				return cmp.Or(c.Exchange(message(0, 1<<20+32719), nil), c.Exchange(message(2, 1), nil))
+			case 2:
+				return cmp.Or(c.Exchange(nil, message(1, 1)), c.Exchange(message(0, 1), nil))
+			}
+			return nil
+		}},
+	} {
+		c, openErr := mpi.Open()
+		other, otherErr := mpi.Open()
+		if err := errors.Join(openErr, otherErr); err != nil {
+			return err
+		}
+		got := test.commit(c, other)
+		for calls := 0; calls < 2 && got == nil; calls++ {
+			got = check(c)
+		}
+		if !strings.Contains(fmt.Sprint(got), test.want) {
+			err = errors.Join(err, fmt.Errorf("got %v, want %q", got, test.want)) //nolint:errorlint // it may be nil
+		}
+		err = errors.Join(err, c.Close(), other.Close())
 	}
 	return err
 }

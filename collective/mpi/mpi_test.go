@@ -62,6 +62,8 @@ func TestOneRankCannotHangTheOthers(t *testing.T) {
 		// On 6 ranks the first that a rank hears of some others is their greeting.
 		passes(t, m, map[testenv.MPI]int{testenv.OpenMPI: 6, testenv.MPICH: 2}[m], "mistakes")
 
+		passes(t, m, map[testenv.MPI]int{testenv.OpenMPI: 7, testenv.MPICH: 3}[m], "deadlocks")
+
 		out, err := runJob(t, m, 2, "lost message")
 		require.Error(t, err)
 		assert.Contains(t, out, "rank 1: the ranks disagree: it has closed its Comm without receiving a message from rank 0. Aborting")

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/outlierprobe/outlierprobe/collective/internal/backend"
 )
@@ -24,7 +25,8 @@ var (
 var process struct {
 	sync.Mutex
 	rank      int
-	worlds    int          // Comms from Open that are not closed
+	families  []*family    // that are not closed
+	lastLook  time.Time    // for a deadlock
 	oneThread bool         // only the thread that started MPI may call it
 	finalize  func() C.int // nil unless this package started MPI
 }
@@ -44,7 +46,7 @@ func open(name string, create func(handle *C.op_handle) C.int) (*Comm, error) {
 	}
 	process.Lock()
 	defer process.Unlock()
-	if process.worlds == 0 {
+	if len(process.families) == 0 {
 		if err := start(); err != nil {
 			return nil, errors.Join(err, finish())
 		}
@@ -58,13 +60,13 @@ func open(name string, create func(handle *C.op_handle) C.int) (*Comm, error) {
 		if code := create(&handle); code != 0 {
 			return errorOf(name, code)
 		}
-		c, err = newFamily(handle)
+		c, err = new(family).add(handle, nil)
 		return err
 	})
 	if err != nil {
 		return nil, errors.Join(err, finish())
 	}
-	process.worlds++
+	process.families = append(process.families, c.family)
 	if process.oneThread {
 		runtime.LockOSThread()
 	}
@@ -134,7 +136,7 @@ func initOnOwnThread() C.int {
 // finish ends MPI if this package started it and no longer uses it.
 func finish() error {
 	finalize := process.finalize
-	if process.worlds > 0 || finalize == nil {
+	if len(process.families) > 0 || finalize == nil {
 		return nil
 	}
 	process.finalize, process.oneThread = nil, false

@@ -16,9 +16,6 @@ import (
 // sharedMemoryVariable, set to 0, leaves everything to the MPI library.
 const sharedMemoryVariable = "OUTLIERPROBE_SHARED_MEMORY"
 
-// recorderVariable is set under "outlierprobe run", which sees only what goes through MPI and would take the rest for computing.
-const recorderVariable = "OUTLIERPROBE_COUNTERS"
-
 // Shared memory is set up for a gather of so many bytes, or after so many calls.
 const (
 	minSharedBytes = 32 << 10
@@ -32,7 +29,8 @@ func (c *Comm) sharedRings() (*shmring.Rings, error) {
 	}
 	c.triedRings = true
 	var err error
-	c.rings, err = shmring.Attach(c, os.Getenv(sharedMemoryVariable) != "0" && os.Getenv(recorderVariable) == "")
+	// A profiler sees only what goes through MPI, and would take the rest for computing.
+	c.rings, err = shmring.Attach(c, os.Getenv(sharedMemoryVariable) != "0" && C.op_profiled() == 0)
 	return c.rings, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/outlierprobe/outlierprobe/collective"
 	"github.com/outlierprobe/outlierprobe/collective/internal/raw"
@@ -17,6 +18,9 @@ var ErrClosed = errors.New("the communicator is closed")
 // MaxBytes is the most that one call hands to an MPI library, whose counts and
 // displacements are 32-bit and wrap silently. Tests lower it.
 var MaxBytes = 1 << 30
+
+// Patience is how long a rank waits for a message before it looks for a deadlock. Tests lower it.
+var Patience = 2 * time.Second
 
 // CheckAllgather says whether the buffers fit an Allgather on c.
 func CheckAllgather(c collective.Comm, send, recv []byte) error {

@@ -19,10 +19,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"time"
 	"unsafe"
 
 	"github.com/outlierprobe/outlierprobe/collective/commtest"
 	"github.com/outlierprobe/outlierprobe/collective/empi"
+	"github.com/outlierprobe/outlierprobe/collective/internal/backend"
 )
 
 // binding has only the methods that Wrap needs where it can reach the library.
@@ -71,6 +73,7 @@ func conform(b binding) error {
 }
 
 func main() {
+	backend.Patience = 20 * time.Millisecond
 	runtime.LockOSThread()
 	C.MPI_Init(nil, nil)
 	defer C.MPI_Finalize()
