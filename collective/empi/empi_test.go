@@ -98,6 +98,36 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+func TestRanksThatDisagreeGetNoStaleData(t *testing.T) {
+	for want, commit := range map[string]func(c collective.Comm, odd int) error{
+		"rank 2: the ranks disagree: it runs Bcast of 11 bytes from rank 0": func(c collective.Comm, odd int) error { return c.Bcast(make([]byte, 10+odd), 0) },
+		"rank 2: the ranks disagree: it runs Bcast of 10 bytes from rank 1": func(c collective.Comm, odd int) error { return c.Bcast(make([]byte, 10), odd) },
+		"rank 2: the ranks disagree: it runs Allgatherv of 51 bytes": func(c collective.Comm, odd int) error {
+			return c.Allgather(make([]byte, 16+odd), make([]byte, 48+3*odd))
+		},
+		"rank 2: the ranks disagree: its counts": func(c collective.Comm, odd int) error {
+			return c.Allgatherv(make([]byte, 2), make([]byte, 6), []int{2 - odd, 2 + odd, 2})
+		},
+		"rank 2: the ranks disagree: it sends 10 bytes, but rank 0 expects 100": func(c collective.Comm, odd int) error {
+			return collective.Agree(c, c.Exchange([]collective.Message{{Peer: (c.Rank() + 1) % 3, Data: make([]byte, 100-90*odd)}},
+				[]collective.Message{{Peer: (c.Rank() + 2) % 3, Data: make([]byte, 100)}}))
+		},
+	} {
+		require.NoError(t, local.Run(3, func(c collective.Comm) error {
+			world, err := empi.Wrap(newFake(c))
+			if err != nil {
+				return err
+			}
+			assert.ErrorContains(t, commit(world, c.Rank()/2), want)
+			part, err := world.Split(0, 0)
+			if err == nil {
+				assert.ErrorContains(t, commit(part, c.Rank()/2), want)
+			}
+			return err
+		}))
+	}
+}
+
 func TestOnALinkedLibrary(t *testing.T) {
 	testenv.EachMPI(t, func(t *testing.T, m testenv.MPI) {
 		t.Setenv("CC", m.Tool(t, "mpicc"))

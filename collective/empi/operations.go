@@ -3,32 +3,62 @@ package empi
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/outlierprobe/outlierprobe/collective"
 	"github.com/outlierprobe/outlierprobe/collective/internal/backend"
+	"github.com/outlierprobe/outlierprobe/collective/internal/raw"
 )
 
-func (c *comm) Allgather(send, recv []byte) error {
-	if err := backend.CheckAllgather(c, send, recv); err != nil || len(recv) == 0 {
-		return err
-	}
-	if c.members != nil || len(recv) > backend.MaxBytes {
-		return c.Allgatherv(send, recv, slices.Repeat([]int{len(send)}, c.size))
-	}
-	staged := c.stage(len(recv) + len(send))
-	all, own := staged[:len(recv)], staged[len(recv):]
-	copy(own, send)
-	err := c.call("AllGatherU8", func() error { return c.empi.AllGatherU8(all, own) })
-	copy(recv, all)
-	return err
+// agreement precedes each collective method, since empi hangs or leaves stale data where ranks differ.
+type agreement struct {
+	operation backend.Operation
+	block     [16]byte // a short Allgather, such as the opening of a call, needs no round of its own
 }
 
-// Allgatherv has no counterpart in empi. An Allgather moves the start of every
-// block, padded to about twice the mean, and broadcasts move what is longer.
+// agree checks that all ranks have called op, and gathers their send into recv on the way.
+func (c *comm) agree(op backend.Operation, send, recv []byte) error {
+	own, all := []agreement{{operation: op}}, make([]agreement, c.size)
+	copy(own[0].block[:], send)
+	if err := c.gatherEqual(raw.Bytes(own), raw.Bytes(all)); err != nil {
+		return err
+	}
+	for rank, a := range all {
+		if a.operation != all[0].operation {
+			return backend.OperationsDiffer(c.inEmpi(rank), a.operation, c.inEmpi(0), all[0].operation)
+		}
+		recv = recv[copy(recv, a.block[:len(send)]):]
+	}
+	return nil
+}
+
+func (c *comm) Allgather(send, recv []byte) error {
+	if err := backend.CheckAllgather(c, send, recv); err != nil {
+		return err
+	}
+	if len(send) <= len(agreement{}.block) {
+		return c.agree(backend.Operation{Kind: backend.Allgather, Bytes: len(recv)}, send, recv)
+	}
+	return c.Allgatherv(send, recv, slices.Repeat([]int{len(send)}, c.size))
+}
+
 func (c *comm) Allgatherv(send, recv []byte, counts []int) error {
 	if err := backend.CheckAllgatherv(c, send, recv, counts); err != nil {
 		return err
 	}
+	if err := c.agree(backend.AllgathervOf(counts), nil, nil); err != nil || len(recv) == 0 {
+		return err
+	}
+	return c.gather(send, recv, counts)
+}
+
+func (c *comm) gatherEqual(send, recv []byte) error {
+	return c.gather(send, recv, slices.Repeat([]int{len(send)}, c.size))
+}
+
+// gather has no counterpart in empi. An Allgather moves the start of every
+// block, padded to about twice the mean, and broadcasts move what is longer.
+func (c *comm) gather(send, recv []byte, counts []int) error {
 	if c.members != nil {
 		return c.gatherThroughFirst(send, recv, counts)
 	}
@@ -36,7 +66,7 @@ func (c *comm) Allgatherv(send, recv []byte, counts []int) error {
 	width := min(slices.Max(counts), 2*len(recv)/c.size+slack, backend.MaxBytes/c.size)
 	start, starts := make([]byte, width), make([]byte, width*c.size)
 	copy(start, send)
-	if err := c.Allgather(start, starts); err != nil {
+	if err := c.call("AllGatherU8", func() error { return c.empi.AllGatherU8(starts, start) }); err != nil {
 		return err
 	}
 	for rank, count := range counts {
@@ -45,7 +75,7 @@ func (c *comm) Allgatherv(send, recv []byte, counts []int) error {
 			copy(block, send)
 		}
 		gathered := copy(block, starts[rank*width:][:width])
-		if err := c.Bcast(block[gathered:], rank); err != nil {
+		if err := c.broadcast(block[gathered:], rank); err != nil {
 			return err
 		}
 		recv = recv[count:]
@@ -67,21 +97,24 @@ func (c *comm) gatherThroughFirst(send, recv []byte, counts []int) error {
 	if err := c.Exchange([]collective.Message{{Peer: 0, Data: send}}, blocks); err != nil {
 		return err
 	}
-	return c.Bcast(recv, 0)
+	return c.broadcast(recv, 0)
 }
 
 func (c *comm) Bcast(buf []byte, root int) error {
 	if err := backend.CheckPeer(c, root); err != nil {
 		return err
 	}
-	if c.members != nil {
-		return c.bcastDownTree(buf, root)
+	if err := c.agree(backend.Operation{Kind: backend.Bcast, Detail: uint32(root), Bytes: len(buf)}, nil, nil); err != nil {
+		return err
 	}
-	return c.move("BcastU8", buf, c.rank == root, func(part []byte) error { return c.empi.BcastU8(root, part) })
+	return c.broadcast(buf, root)
 }
 
-// bcastDownTree doubles the ranks that have the data in each step.
-func (c *comm) bcastDownTree(buf []byte, root int) error {
+func (c *comm) broadcast(buf []byte, root int) error {
+	if c.members == nil {
+		return c.move("BcastU8", buf, c.rank == root, func(part []byte) error { return c.empi.BcastU8(root, part) })
+	}
+	// The ranks that have the data double in each step.
 	place := (c.rank - root + c.size) % c.size
 	for have := 1; have < c.size; have *= 2 {
 		var err error
@@ -120,42 +153,39 @@ func (c *comm) Exchange(sends, recvs []collective.Message) error {
 		transfers = append(transfers, transfer{m.Peer, c.rank, m.Data})
 	}
 	slices.SortStableFunc(transfers, func(a, b transfer) int { return cmp.Or(a.from-b.from, a.to-b.to) })
+	var err error
 	for _, t := range transfers {
-		if err := c.transfer(t); err != nil {
-			return err
-		}
+		err = cmp.Or(err, c.transfer(t)) // the peers need the rest, also after a message that does not fit
 	}
-	return nil
+	return err
 }
 
-// transfer does the caller's side of t, unless it is on both.
+// transfer does the caller's side of t, unless it is on both. The length goes first, since empi tells none.
 func (c *comm) transfer(t transfer) error {
-	switch {
-	case t.to != c.rank:
-		return c.move("SendU8", t.data, true, func(part []byte) error { return c.empi.SendU8(c.inEmpi(t.to), Tag, part) })
-	case t.from != c.rank:
-		return c.move("RecvU8", t.data, false, func(part []byte) error { return c.empi.RecvU8(c.inEmpi(t.from), Tag, part) })
+	if t.from == t.to || len(t.data) == 0 {
+		return nil
 	}
-	return nil
+	from, to := c.inEmpi(t.from), c.inEmpi(t.to)
+	name, do := "RecvU8", func(part []byte) error { return c.empi.RecvU8(from, Tag, part) }
+	if t.from == c.rank {
+		name, do = "SendU8", func(part []byte) error { return c.empi.SendU8(to, Tag, part) }
+	}
+	sent := []int{len(t.data)}
+	if err := c.move(name, raw.Bytes(sent), t.from == c.rank, do); err != nil {
+		return err
+	}
+	if sent[0] != len(t.data) {
+		return cmp.Or[error](c.move(name, make([]byte, sent[0]), false, do), backend.LengthsDiffer(from, strconv.Itoa(sent[0]), to, len(t.data)))
+	}
+	return c.move(name, t.data, t.from == c.rank, do)
 }
 
-// stagingBytes is the most memory that a Comm keeps for staging.
-const stagingBytes = 1 << 20
-
-// stage returns n bytes that empi may hand to C. The caller's buffers will not do:
+// move passes data to one of empi's calls, outwards if the rank sends and otherwise inwards. It copies the data in parts:
 // cgo panics on an address within an object that also holds a Go pointer, such as an array in a struct.
-func (c *comm) stage(n int) []byte {
-	if n > stagingBytes {
-		return make([]byte, n)
-	}
-	c.staging = slices.Grow(c.staging[:0], n)
-	return c.staging[:n]
-}
-
-// move passes data to one of empi's calls in staged parts, outwards if the rank sends and otherwise inwards.
 func (c *comm) move(name string, data []byte, sends bool, do func(part []byte) error) error {
-	for part := range slices.Chunk(data, min(stagingBytes, backend.MaxBytes)) {
-		staged := c.stage(len(part))
+	for part := range slices.Chunk(data, min(1<<20, backend.MaxBytes)) {
+		c.staging = slices.Grow(c.staging[:0], len(part))
+		staged := c.staging[:len(part)]
 		if sends {
 			copy(staged, part)
 		}

@@ -56,7 +56,7 @@ func byMethods(c Communicator, value int) (collective.Comm, []int, error) {
 	}
 	// Without its build tag, empi reports success and moves nothing, which leaves 0.
 	values := make([]int, w.size)
-	if err := w.Allgather(raw.Bytes([]int{value + 1}), raw.Bytes(values)); err != nil {
+	if err := w.gatherEqual(raw.Bytes([]int{value + 1}), raw.Bytes(values)); err != nil {
 		return nil, nil, err
 	}
 	if slices.Contains(values, 0) {
@@ -72,8 +72,8 @@ func byMethods(c Communicator, value int) (collective.Comm, []int, error) {
 // limit, as the Watchdog of package mpi does for its calls.
 func Watchdog(limit time.Duration) (stop func()) { return backend.Watchdog(limit) }
 
-// comm is the Comm where package mpi cannot reach the library. It never hands empi an empty slice, on which it panics, or a length that
-// it has not checked, since empi checks none.
+// comm is the Comm where package mpi cannot reach the library. It never hands empi an empty slice, on which it panics.
+// With only blocking calls, it can tell that ranks disagree, but not that one will never come.
 type comm struct {
 	empi       Communicator
 	self       int // in empi

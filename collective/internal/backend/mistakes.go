@@ -17,7 +17,9 @@ const (
 	Split
 )
 
-func (k Kind) String() string { return [...]string{"Allgather", "Allgatherv", "Bcast", "Split"}[k] }
+func (k Kind) String() string {
+	return [...]string{"Allgather", "Allgatherv", "Bcast", "Split", "another call"}[min(k, Split+1)]
+}
 
 // Operation is what all ranks must agree on when they call a collective method. It holds no pointer, so that it can travel.
 type Operation struct {
