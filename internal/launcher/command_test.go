@@ -39,11 +39,11 @@ func TestForwardKeepsTheUsersList(t *testing.T) {
 func TestForwardThroughSrun(t *testing.T) {
 	setOnly(t, "SLURM_EXPORT_ENV=NONE")
 	for command, want := range map[string]string{
-		"srun -N2 --export=NONE sh":                    "srun -N2 --export=LD_PRELOAD,B sh",
-		"srun -n 2 --export A=1 sh --export out.csv":   "srun -n 2 --export LD_PRELOAD,B,A=1 sh --export out.csv",
-		"srun --export=ALL,LD_PRELOAD=x.so sh":         "srun --export=ALL,LD_PRELOAD=x.so:r.so sh",
-		"srun sh --export=NONE : --export=none sh":     "srun sh --export=NONE : --export=LD_PRELOAD,B sh",
-		"mpirun ./not-under-slurm --export=NONE extra": "mpirun ./not-under-slurm --export=NONE extra",
+		"srun -N2 --export=NONE /bin/sh":                     "srun -N2 --export=LD_PRELOAD,B /bin/sh",
+		"srun -n 2 --export A=1 /bin/sh --export out.csv":    "srun -n 2 --export LD_PRELOAD,B,A=1 /bin/sh --export out.csv",
+		"srun --export=ALL,LD_PRELOAD=x.so /bin/sh":          "srun --export=ALL,LD_PRELOAD=x.so:r.so /bin/sh",
+		"srun /bin/sh --export=NONE : --export=none /bin/sh": "srun /bin/sh --export=NONE : --export=LD_PRELOAD,B /bin/sh",
+		"mpirun ./not-under-slurm --export=NONE extra":       "mpirun ./not-under-slurm --export=NONE extra",
 	} {
 		c := &Command{strings.Fields(command), map[string]string{}}
 		c.Forward([]string{"LD_PRELOAD", "B"}, func(list string) string { return list + ":r.so" })

@@ -48,24 +48,26 @@ func submitsJobs(program string) bool {
 
 // ChildReachesOtherHosts says whether a process that descends from the one with this id starts ranks on another host.
 // Unlike a command line, that shows what a script does, and what a launcher's configuration makes it do.
-func ChildReachesOtherHosts(pid string) bool {
-	return slices.ContainsFunc(children(pid), reachesOtherHosts)
-}
+func ChildReachesOtherHosts(pid string) bool { return childReachesOtherHosts(pid, false) }
 
-func reachesOtherHosts(pid string) bool {
-	args := describe(pid).Args
-	if submitsJobs(args[0]) {
-		return true
-	}
+func childReachesOtherHosts(parent string, parentIsLauncher bool) bool {
 	daemons := slices.Concat(OpenMPI.daemons, Hydra.daemons)
-	if slices.Contains(daemons, stem(args[0])) {
-		return false // its children are ranks
-	}
-	// A remote shell, whatever its name, is told to start the launcher's daemon.
-	for word := range strings.FieldsSeq(strings.Join(args[1:], " ")) {
-		if slices.Contains(daemons, filepath.Base(strings.Trim(word, `"'`))) {
+	return slices.ContainsFunc(children(parent), func(pid string) bool {
+		args := arguments(pid)
+		if submitsJobs(args[0]) {
 			return true
 		}
-	}
-	return ChildReachesOtherHosts(pid)
+		if slices.Contains(daemons, stem(args[0])) {
+			return false // its children are ranks
+		}
+		// A remote shell, whatever its name, is told to start the launcher's daemon.
+		for word := range strings.FieldsSeq(strings.Join(args[1:], " ")) {
+			if slices.Contains(daemons, filepath.Base(strings.Trim(word, `"'`))) {
+				return true
+			}
+		}
+		isLauncher := IsMPILauncher(args[0])
+		isRank := parentIsLauncher && !isLauncher
+		return !isRank && childReachesOtherHosts(pid, isLauncher)
+	})
 }

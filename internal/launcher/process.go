@@ -16,17 +16,17 @@ type Process struct {
 	Args    []string
 }
 
-func describe(pid string) Process {
-	program, _ := os.Readlink("/proc/" + pid + "/exe")
+func arguments(pid string) []string {
 	line, _ := os.ReadFile("/proc/" + pid + "/cmdline")
-	return Process{pid, program, strings.Split(string(line), "\x00")}
+	return strings.Split(string(line), "\x00")
 }
 
 // Ancestors returns the ancestors, the parent first.
 func Ancestors() []Process {
 	var found []Process
 	for pid := strconv.Itoa(os.Getppid()); pid != "0" && pid != ""; {
-		found = append(found, describe(pid))
+		program, _ := os.Readlink("/proc/" + pid + "/exe")
+		found = append(found, Process{pid, program, arguments(pid)})
 		status, _ := os.ReadFile("/proc/" + pid + "/status")
 		_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
 		pid, _, _ = strings.Cut(rest, "\n")
@@ -37,9 +37,9 @@ func Ancestors() []Process {
 // children returns the ids of the processes that any thread of a process has started.
 func children(pid string) []string {
 	var found []string
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
-	for _, path := range lists {
-		list, _ := os.ReadFile(path) // the thread may just have ended
+	threads, _ := os.ReadDir("/proc/" + pid + "/task") // it may just have ended
+	for _, thread := range threads {
+		list, _ := os.ReadFile("/proc/" + pid + "/task/" + thread.Name() + "/children")
 		found = append(found, strings.Fields(string(list))...)
 	}
 	return found

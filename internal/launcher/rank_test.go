@@ -86,7 +86,7 @@ func TestChildReachesOtherHosts(t *testing.T) {
 		t.Skip("needs a /proc that lists children")
 	}
 	start := func(arg string) {
-		cmd := exec.Command("sh", "-c", "read line", arg)
+		cmd := exec.Command("/bin/sh", "-c", "read line", arg)
 		input, err := cmd.StdinPipe()
 		require.NoError(t, err)
 		require.NoError(t, cmd.Start())

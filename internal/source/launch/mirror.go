@@ -16,9 +16,9 @@ import (
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/counters"
 )
 
-// While the job runs, the copies are paced to spare a shared file system.
+// While the job runs, the copies are paced to spare a shared file system and the ranks' cores.
 const (
-	mirrorRound          = 400 * time.Millisecond // the least time between two copies of one file
+	mirrorRound          = time.Second // the least time between two copies of one file
 	mirrorFilesPerSecond = 500
 	mirrorBytesPerSecond = 10 << 20
 	mirrorLastWriters    = 16 // at once, when the job has ended
@@ -63,9 +63,9 @@ func (m *mirror) warnOnce(err error) {
 
 // follow copies one file after another until ctx ends.
 func (m *mirror) follow(ctx context.Context) {
-	for ctx.Err() == nil {
+	for start := time.Now(); ctx.Err() == nil; {
 		names := counters.Names(m.from, m.job)
-		pause := mirrorRound / time.Duration(len(names)+1)
+		pause := max(mirrorRound, counters.DeliveryPause(time.Since(start))) / time.Duration(len(names)+1)
 		for i := 0; sleep(ctx, pause) && i < len(names); i++ {
 			size := m.copy(names[i])
 			sleep(ctx, max(time.Second/mirrorFilesPerSecond, time.Duration(size)*time.Second/mirrorBytesPerSecond)-pause)

@@ -19,7 +19,7 @@ const (
 	// startPatience is how long ranks may stay silent before the user is told.
 	startPatience = 5 * time.Second
 	// A rank that finds the port closed at its end tries for 2 s; see ../recorder/c/deliver.c.
-	watchInterval = 250 * time.Millisecond
+	watchInterval = time.Second
 )
 
 // What keeps a job, or some of its ranks, from being recorded.
@@ -90,7 +90,14 @@ func (r *run) spansHosts() bool {
 
 // openWhenNeeded keeps the collector on the loopback for as long as the job is on one host.
 func (r *run) openWhenNeeded(ctx context.Context, c *collector) {
-	for pause := watchInterval / 16; !r.spansHosts(); pause = min(2*pause, watchInterval) {
+	for pause := watchInterval / 64; ; pause = min(2*pause, watchInterval/4) {
+		// A launcher has reached all its hosts before any rank is recorded, and from then on a look costs the ranks time.
+		if len(counters.Names(r.folder.dir, r.job)) > 0 {
+			pause = watchInterval
+		}
+		if r.spansHosts() {
+			break
+		}
 		if !sleep(ctx, pause) {
 			return
 		}

@@ -2,7 +2,6 @@
 // The length of a tick is measured over the whole run.
 #include "recorder.h"
 
-#include <stdio.h>
 #include <string.h>
 
 bool clock_is_tsc;
@@ -25,12 +24,9 @@ struct moment read_both_clocks(void) {
 
 // The kernel withdraws the counter as a clock source when its rate varies or cores disagree.
 static bool kernel_trusts_tsc(void) {
-    char sources[256] = "";
-    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
-    if (!file) return false;
-    bool listed = fgets(sources, sizeof sources, file) && strstr(sources, "tsc ");
-    fclose(file);
-    return listed;
+    char sources[256];
+    read_small_file("/sys/devices/system/clocksource/clocksource0/available_clocksource", sources, sizeof sources);
+    return strstr(sources, "tsc ");
 }
 
 void clock_start(void) {

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,8 +19,8 @@ enum { MAX_ADDRESSES = 16, LOOKUP_ATTEMPTS = 20, RETRY_PAUSE_US = 50000, FOLDER_
 // How long to wait for the collector: while a folder could take its place, until it has answered, and from then on.
 enum { BRIEF_PATIENCE_MS = 300, FIRST_PATIENCE_MS = 2000, PATIENCE_MS = 10000 };
 
-// While the job runs, all ranks together send no more than this.
-enum { JOB_BYTES_PER_MS = 20000 };
+// While the job runs, all ranks together send no more than this. A rank also pauses for a part of the run so far, up to a limit.
+enum { JOB_BYTES_PER_MS = 20000, PAUSES_PER_RUN = 50, LONGEST_IDLE_PAUSE_MS = 5000 };
 
 static const struct addrinfo numeric = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
 static char contact[MPI_MAX_PORT_NAME + 1];
@@ -209,5 +210,7 @@ void deliver(void) {
     if (uses_folder) store_write(folder);
     else if (!reach_collector(last || folder) && !reached && folder) uses_folder = store_write(folder);
     uint64_t pause = header->ranks * header->total / JOB_BYTES_PER_MS;
-    if (reached || uses_folder) next_turn = deadline_in(uses_folder && pause < FOLDER_PAUSE_MS ? FOLDER_PAUSE_MS : pause);
+    uint64_t idle_pause = 1e3 * header->seconds_per_tick * ticks_between(header->start, header->beat) / PAUSES_PER_RUN;
+    pause = MAX(pause, MIN(idle_pause, LONGEST_IDLE_PAUSE_MS));
+    if (reached || uses_folder) next_turn = deadline_in(MAX(pause, uses_folder ? FOLDER_PAUSE_MS : 0));
 }

@@ -2,7 +2,6 @@
 #include "recorder.h"
 #include "secrets.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,19 +15,10 @@ static uint64_t digest(uint64_t sum, const char *text) {
     return sum * prime;
 }
 
-static size_t read_text(const char *path, char *text, size_t size) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    if (fd >= 0) close(fd);
-    if (length < 0) length = 0;
-    text[length] = '\0';
-    return length;
-}
-
 // The program's name without its folder, then its arguments.
 static void describe_command(void) {
     char line[4096];
-    size_t length = read_text("/proc/self/cmdline", line, sizeof line);
+    size_t length = read_small_file("/proc/self/cmdline", line, sizeof line);
     const char *slash = strrchr(line, '/');
     snprintf(header->command, sizeof header->command, "%.255s", slash ? slash + 1 : line);
     for (const char *previous = "", *arg = line + strlen(line) + 1; arg < line + length; previous = arg, arg += strlen(arg) + 1)
@@ -48,11 +38,11 @@ static uint64_t hydra_world(void) {
     char path[64], text[4096];
     for (long pid = getppid(); pid > 0;) {
         snprintf(path, sizeof path, "/proc/%ld/cmdline", pid);
-        size_t length = read_text(path, text, sizeof text);
+        size_t length = read_small_file(path, text, sizeof text);
         const char *address = value_of("--control-port", text, length);
         if (address && strstr(text, "pmi_proxy")) return digest(digest(0, address), value_of("--pgid", text, length));
         snprintf(path, sizeof path, "/proc/%ld/status", pid);
-        read_text(path, text, sizeof text);
+        read_small_file(path, text, sizeof text);
         const char *parent = strstr(text, "\nPPid:");
         pid = parent ? atol(parent + strlen("\nPPid:")) : 0;
     }
@@ -76,7 +66,7 @@ void describe_process(void) {
     char boot[64];
     gethostname(header->host, sizeof header->host - 1);
     // Containers on one machine have their own names but the same cores.
-    header->machine = digest(0, read_text("/proc/sys/kernel/random/boot_id", boot, sizeof boot) ? boot : header->host);
+    header->machine = digest(0, read_small_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot) ? boot : header->host);
     header->world = identify_world();
     sched_getaffinity(0, sizeof header->cpus, (cpu_set_t *)header->cpus);
     describe_command();

@@ -38,14 +38,20 @@ static void sleep_in_step(double about_seconds) {
     usleep((period - nanos(CLOCK_REALTIME) % period) / 1000 + 1);
 }
 
+// A beat takes the core for some 30 microseconds, so it slows down as the run gets longer.
+static double seconds_to_next_beat(void) {
+    double run = seconds_since(header->start);
+    return sampler_wants_more_beats() ? clamp(run / 500, 0.005, 0.25) : clamp(run / 16, 0.03, 0.25);
+}
+
 // A rank that is killed outside MPI leaves no other trace of how long it computed.
-// The beat slows down as the run gets longer, so it is right to 4% and costs nothing.
 static void *heartbeat(void *unused) {
     uint64_t shared = 0;
     for (bool running = true; running;) {
-        sleep_in_step(clamp(seconds_since(header->start) / (sampler_wants_more_beats() ? 500 : 35), 0.005, 0.25));
+        sleep_in_step(shared ? seconds_to_next_beat() : 0.005); // the first starts the sampling
         pthread_mutex_lock(&state_lock);
-        if ((running = header->state == STATE_RUNNING)) {
+        running = header->state == STATE_RUNNING;
+        if (running) {
             beat();
             sampler_beat();
             // All ranks together write to the collector or the file server at most 500 times a second.
@@ -124,7 +130,7 @@ static void start(MPI_Group world) {
     world_group = world;
     comms_start();
     header->state = STATE_RUNNING;
-    sampler_start(own_call_site());
+    sampler_start(own_snapshots());
     recording = true;
     start_heartbeat();
 }

@@ -101,6 +101,10 @@ void deliver(void);
 
 void describe_process(void);
 
+// ---- sampler_threads.c
+
+size_t read_small_file(const char *path, char *text, size_t size); // returns the length, which is 0 if it cannot be read
+
 // ---- clock.c
 
 struct moment { uint64_t ticks, nanos; }; // of the monotonic clock
@@ -173,7 +177,7 @@ struct thread {
     struct thread *next_retired;
 };
 void threads_start(void);
-const uint64_t *own_call_site(void); // where this thread notes the return address of each call, or null
+const struct snapshots *own_snapshots(void); // this thread's, or null
 struct thread *enter(unsigned call, void *frame, void *site);
 struct thread *enter_poll(unsigned call, void *frame, void *site);
 void leave(struct thread *t);

@@ -17,7 +17,7 @@ uint64_t sample_interval_nanos = SAMPLE_PERIOD_NANOS;
 enum { PATIENT_LOOKS = 32 };
 static uint64_t looks_since_blocked = PATIENT_LOOKS;
 static size_t sample_capacity;
-static const uint64_t *latest_call_site;
+static const struct snapshots *main_snapshots; // of the thread that started MPI, or null
 static const struct source *sample_source;
 static uint64_t collected_ticks, collected_process_nanos, looked_ticks, looked_cpu_nanos, sampler_random_state;
 
@@ -49,9 +49,9 @@ void keep_samples(struct stretch s) {
 
 static size_t size_between(size_t wanted, size_t least, size_t most) { return wanted < least ? least : wanted > most ? most : wanted; }
 
-void sampler_start(const uint64_t *call_site) {
+void sampler_start(const struct snapshots *own) {
     if (!samples) {
-        latest_call_site = call_site;
+        main_snapshots = own;
         sample_capacity = size_between(JOB_SAMPLES / header->ranks, LEAST_SAMPLES, MOST_SAMPLES);
         size_t size = sizeof *samples + sample_capacity * sizeof *samples->kept;
         if (!begin_watching_threads() || !(samples = store_block(KIND_SAMPLES, &size))) return;
@@ -60,6 +60,8 @@ void sampler_start(const uint64_t *call_site) {
         open_objects(size_between(4 * sample_capacity, LEAST_OBJECT_BYTES, MOST_OBJECT_BYTES));
         want_object_at(getauxval(AT_ENTRY)); // a program that only waits may never be sampled
         list_threads();
+        has_used_disk();
+        advance_mark(&looked_cpu_nanos, known_threads[0].id, EXACT_TIME);
         collected_ticks = looked_ticks = ticks();
         collected_process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID);
     }
@@ -72,7 +74,7 @@ static void collect_samples(void) {
     uint64_t now = ticks(), process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID), used = process_nanos - collected_process_nanos;
     uint64_t seen = collect_from_threads(sample_source, collected_ticks, now);
     samples->cpu_nanos += used;
-    uint64_t site = latest_call_site ? __atomic_load_n(latest_call_site, __ATOMIC_RELAXED) : 0;
+    uint64_t site = main_snapshots ? __atomic_load_n(&main_snapshots->now.site, __ATOMIC_RELAXED) : 0;
     if (site) want_object_at(site);
 
     // CPU time that no known thread used is that of new threads, or of some that have come and gone.
@@ -96,6 +98,11 @@ static void look_for_blocking(uint64_t now) {
     double since = nanos_between(looked_ticks, now), idle = since - advance_mark(&looked_cpu_nanos, known_threads[0].id, EXACT_TIME);
     looked_ticks = now;
     looks_since_blocked++;
+    // Sparse looks would miss short blocks, which the thread itself has counted by its next call.
+    static uint64_t blocked_before;
+    uint64_t blocked_ticks = main_snapshots ? __atomic_load_n(&main_snapshots->blocked, __ATOMIC_RELAXED) : 0;
+    if (nanos_between(blocked_before, blocked_ticks) >= least_idle_share * since) looks_since_blocked = 0;
+    blocked_before = blocked_ticks;
     if (idle < least_idle_share * since) {
         idle_nanos = 0;
         return;
@@ -133,7 +140,7 @@ void sampler_beat(void) {
     }
     // Threads that stay idle show in no CPU time.
     if (++collections % COLLECTIONS_BETWEEN_LISTS == 0) list_threads();
-    note_wanted_objects(false);
+    note_objects_if_due(1e-9 * nanos_between(header->start, now));
 }
 
 void sampler_stop(void) {
@@ -142,5 +149,5 @@ void sampler_stop(void) {
     list_threads();
     detach_threads(sample_source);
     sample_source = NULL;
-    note_wanted_objects(true);
+    note_wanted_objects();
 }

@@ -10,7 +10,7 @@
 
 // ---- sampler.c. One thread at a time may call these.
 
-void sampler_start(const uint64_t *call_site); // on the thread that started MPI, with where it notes its latest call's return address
+void sampler_start(const struct snapshots *own); // on the thread that started MPI
 void sampler_beat(void);
 bool sampler_wants_more_beats(void); // the rank was blocked of late, and only beats see in what
 void sampler_stop(void);
@@ -66,6 +66,9 @@ void attach_busy_threads(const struct source *source);
 void detach_threads(const struct source *source);
 bool read_thread_file(pid_t thread, const char *name, char *text, size_t size);
 
+struct thread_io { uint64_t read, written, reads, writes, disk_read, disk_written; }; // bytes and calls; all 0 if unknown
+struct thread_io read_thread_io(pid_t thread);
+
 // Linux derives the number of a thread's CPU clock from the thread's.
 enum cpu_clock { TICKED_TIME, TICKED_USER_TIME, EXACT_TIME };
 static inline clockid_t thread_clock(pid_t thread, enum cpu_clock which) { return ~(unsigned)thread << 3 | 4 | which; }
@@ -80,6 +83,7 @@ enum activity why_blocked(uint64_t *address); // 0 if the thread that started MP
 
 void open_objects(size_t size);
 void want_object_at(uint64_t address);
-void note_wanted_objects(bool even_if_none);
+void note_wanted_objects(void);
+void note_objects_if_due(double seconds_of_run);
 
 #pragma GCC visibility pop

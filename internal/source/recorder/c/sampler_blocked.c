@@ -96,13 +96,13 @@ static enum activity activity_of_others(uint64_t *address) {
     return activity;
 }
 
+// The recorder's own mapped counters count as written to the disk too, but with no call of write.
 bool has_used_disk(void) {
-    static unsigned long moved;
-    char text[256];
-    unsigned long before = moved, read_bytes, written_bytes;
-    const char *counts = read_thread_file(known_threads[0].id, "io", text, sizeof text) ? strstr(text, "read_bytes:") : NULL;
-    if (counts && sscanf(counts, "read_bytes: %lu write_bytes: %lu", &read_bytes, &written_bytes) == 2) moved = read_bytes + written_bytes;
-    return moved != before;
+    static struct thread_io before;
+    struct thread_io now = read_thread_io(known_threads[0].id);
+    bool has_used = now.disk_read > before.disk_read || (now.disk_written > before.disk_written && now.writes > before.writes);
+    before = now;
+    return has_used;
 }
 
 // A thread that waits for a lock, a condition or a join waits for what the rank's other threads do.

@@ -104,8 +104,8 @@ static void consider_mapping(const char *line, struct first_mapping *first) {
     }
 }
 
-void note_wanted_objects(bool even_if_none) {
-    int fd = wanted_count || even_if_none ? open("/proc/self/maps", O_RDONLY | O_CLOEXEC) : -1;
+void note_wanted_objects(void) {
+    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
     if (fd < 0) return;
     static char text[2 * PATH_MAX];
     struct first_mapping first = {0};
@@ -121,4 +121,12 @@ void note_wanted_objects(bool even_if_none) {
     }
     close(fd);
     wanted_count = 0;
+}
+
+// The maps of a large program take a millisecond to read. Before the end, that only serves a rank that is killed or unloads a library.
+void note_objects_if_due(double seconds_of_run) {
+    static double due = 0.2;
+    if (wanted_count == 0 || (seconds_of_run < due && wanted_count < MAX_WANTED_ADDRESSES)) return;
+    note_wanted_objects();
+    due = seconds_of_run + 1;
 }

@@ -20,13 +20,13 @@ pid_t heartbeat_thread;
 
 static bool slot_is_taken[MAX_SAMPLED_THREADS];
 
-static bool read_small_file(const char *path, char *text, size_t size) {
+size_t read_small_file(const char *path, char *text, size_t size) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return false;
-    ssize_t length = read(fd, text, size - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+    if (fd >= 0) close(fd);
+    if (length < 0) length = 0;
+    text[length] = '\0';
+    return length;
 }
 
 bool read_thread_file(pid_t thread, const char *name, char *text, size_t size) {
@@ -44,14 +44,20 @@ uint64_t advance_mark(uint64_t *mark, pid_t thread, enum cpu_clock which) {
     return *mark > before ? *mark - before : 0;
 }
 
+struct thread_io read_thread_io(pid_t thread) {
+    char text[256];
+    struct thread_io io = {0};
+    if (read_thread_file(thread, "io", text, sizeof text))
+        sscanf(text, "rchar: %lu wchar: %lu syscr: %lu syscw: %lu read_bytes: %lu write_bytes: %lu",
+               &io.read, &io.written, &io.reads, &io.writes, &io.disk_read, &io.disk_written);
+    return io;
+}
+
 // Returns how much kernel time the thread's reads and writes since the last call can explain.
 static uint64_t new_file_io_cost(struct known_thread *t) {
-    char text[256];
-    unsigned long bytes_read, bytes_written, reads, writes;
-    if (!read_thread_file(t->id, "io", text, sizeof text) ||
-        sscanf(text, "rchar: %lu wchar: %lu syscr: %lu syscw: %lu", &bytes_read, &bytes_written, &reads, &writes) != 4) return 0;
+    struct thread_io io = read_thread_io(t->id);
     uint64_t before = t->file_io_cost;
-    t->file_io_cost = (bytes_read + bytes_written) * NANOS_PER_FILE_BYTE + (reads + writes) * NANOS_PER_FILE_CALL;
+    t->file_io_cost = (io.read + io.written) * NANOS_PER_FILE_BYTE + (io.reads + io.writes) * NANOS_PER_FILE_CALL;
     return t->file_io_cost > before ? t->file_io_cost - before : 0;
 }
 

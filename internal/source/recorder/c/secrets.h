@@ -5,6 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
+
+#define DIGITS "0123456789"
+#define ALPHANUMERIC DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
+
+static bool consists_of(const char *text, const char *characters) { return !text[strspn(text, characters)]; }
 
 static bool is_name_character(char c) { return isalnum((unsigned char)c) || c == '-' || c == '_' || c == '.'; }
 
@@ -41,21 +49,65 @@ static bool takes_secret(const char *arg) {
     return !*end && is_secret_name(arg, end);
 }
 
-// Returns where a secret starts within arg, or its end: after "NAME=", "NAME:" or "NAME ", or after the "://" of "://USER@".
+// Says whether text is numbers, as in 4, 1e-3 or 8x2, or a file: one that exists, a path, or a name with an extension.
+static bool is_ordinary(const char *text) {
+    const char *dot = strrchr(text, '.');
+    bool has_extension = dot && isalpha((unsigned char)dot[1]) && strlen(dot) <= strlen(".lammps");
+    bool is_path = text[0] == '/' || starts_with(text, "./") || starts_with(text, "../");
+    return consists_of(text, DIGITS ".,:+-xeE") || (consists_of(text, ALPHANUMERIC "._-/") && (is_path || has_extension)) || access(text, F_OK) == 0;
+}
+
+// Says whether text starts with a token that a known service issues, or with random characters. Those change between
+// digits and letters, or to a capital, far more often than a name does, and have long pieces between signs or many capitals.
+static bool starts_with_token(const char *text) {
+    static const char *const issued[] = {"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-",
+                                         "sk-", "sk_live_", "sk_test_", "AKIA", "AIza", "eyJ"};
+    size_t length = strspn(text, ALPHANUMERIC "+/_-"), piece = 0, longest = 0, changes = 0, capitals = 0;
+    for (size_t i = 0; i < length; i++) {
+        piece = isalnum(text[i]) ? piece + 1 : 0;
+        capitals += isupper(text[i]) != 0;
+        if (piece > longest) longest = piece;
+        if (piece > 1) changes += !isdigit(text[i]) != !isdigit(text[i - 1]) || (isupper(text[i]) && islower(text[i - 1]));
+    }
+    for (size_t i = 0; i < sizeof issued / sizeof *issued; i++)
+        if (starts_with(text, issued[i]) && longest >= 10) return true;
+    return (longest >= 32 && changes > 0) || (longest >= 20 && changes >= 5) || (length >= 32 && 5 * changes >= length && 5 * capitals >= length);
+}
+
+// Says whether what follows "-p" in one argument is a password, and not the rest of an option such as -pc_type or -postProcess.
+static bool is_attached_password(const char *rest) {
+    size_t length = strcspn(rest, "=");
+    bool has_sign = strspn(rest, ALPHANUMERIC "._-") < length, has_digit = strcspn(rest, DIGITS) < length;
+    return length >= 5 && (has_sign || isupper((unsigned char)rest[0]) || (has_digit && consists_of(rest, ALPHANUMERIC))) && !is_ordinary(rest);
+}
+
+// Returns where a secret starts within arg, or its end: after "NAME=", "NAME:" or "NAME ", after the "://" of "://USER@",
+// after the colon of "USER:PASSWORD@", or at a token.
 static const char *secret_within(const char *arg) {
-    const char *at = arg;
+    const char *at = arg, *value = arg;
     for (const char *name = arg; *at; at++) {
+        if (at == name && starts_with_token(at) && !is_ordinary(value)) return at;
         if (is_name_character(*at)) continue;
-        if (strncmp(at, "://", 3) == 0 && at[3 + strcspn(at + 3, "@ ")] == '@') return at + 3;
+        if (starts_with(at, "://") && at[3 + strcspn(at + 3, "@ ")] == '@') return at + 3;
+        if (*at == ':' && at[1 + strcspn(at + 1, "@ ")] == '@') return at + 1;
         if (strchr("=: \"'", *at) && at[1] && is_secret_name(name, at)) return at + 1;
+        if (*at == '=') value = at + 1;
         name = at + 1;
     }
     return at;
 }
 
+// Returns where a secret starts in arg, or its end.
+static const char *secret_in(const char *arg, const char *previous) {
+    if (takes_secret(previous) && !starts_with(arg, "--")) return arg;
+    if (strcmp(previous, "-p") == 0 && arg[0] != '-' && !is_ordinary(arg)) return arg;
+    if ((strcmp(previous, "-u") == 0 || strcmp(previous, "--user") == 0) && strchr(arg, ':') && !is_ordinary(arg)) return strchr(arg, ':') + 1;
+    return starts_with(arg, "-p") && is_attached_password(arg + 2) ? arg + 2 : secret_within(arg);
+}
+
 // Appends a space and arg to line. All that follows the start of a secret in arg is masked, since nothing marks its end.
 static void append_argument(char *line, size_t size, const char *previous, const char *arg) {
-    const char *secret = takes_secret(previous) && strncmp(arg, "--", 2) != 0 ? arg : secret_within(arg);
+    const char *secret = secret_in(arg, previous);
     size_t used = strlen(line);
     snprintf(line + used, size - used, " %.*s%s", (int)(secret - arg), arg, *secret ? "***" : "");
 }

@@ -63,7 +63,7 @@ void threads_start(void) {
     if (!calls_may_overlap) common_line = t->line;
 }
 
-const uint64_t *own_call_site(void) { return current ? &current->line->snapshots->now.site : NULL; }
+const struct snapshots *own_snapshots(void) { return current ? current->line->snapshots : NULL; }
 
 // The first overlap of two calls is always with the call that began last.
 static __attribute__((noinline)) void take_turn(struct thread *t) {

@@ -34,8 +34,8 @@ const (
 
 var markerName = regexp.MustCompile(`^[0-9a-f]{16}` + regexp.QuoteMeta(MarkerSuffix) + `$`)
 
-// A live rank updates its file several times in this time.
-const heartbeatTimeout = 1500 * time.Millisecond
+// DeliveryPause is how long the copies of a job's counters may rest once it has run for so long; see ../c/deliver.c.
+func DeliveryPause(run time.Duration) time.Duration { return min(run/50, 5*time.Second) }
 
 // IsFolder says whether dir is a folder that a run has recorded into.
 func IsFolder(dir string) bool {
@@ -245,14 +245,16 @@ func loadFile(path string, buffer *bytes.Buffer) (*Record, error) {
 func stillCounting(paths []string, before []*Record) (bool, error) {
 	// Generous, since the clocks of hosts differ and the ranks of a large job report seldom.
 	const recent = time.Minute
-	elapsed := map[uint64]float64{}
+	elapsed, longest := map[uint64]float64{}, 0.0
 	for _, r := range before {
 		if r.state == stateRunning && time.Since(r.started).Seconds()-r.whole.elapsed < recent.Seconds() {
-			elapsed[r.instance] = r.whole.elapsed
+			elapsed[r.instance], longest = r.whole.elapsed, max(longest, r.whole.elapsed)
 		}
 	}
-	for start := time.Now(); len(elapsed) > 0 && time.Since(start) < heartbeatTimeout; {
-		time.Sleep(heartbeatTimeout / 15)
+	// Counters may be sent and then copied, and ranks take some 10 ms each to send theirs.
+	patience := 2*time.Second + 2*DeliveryPause(time.Duration(longest*1e9)) + min(time.Duration(len(before))*10*time.Millisecond, recent/2)
+	for start := time.Now(); len(elapsed) > 0 && time.Since(start) < patience; {
+		time.Sleep(patience / 20)
 		after, err := load(paths)
 		if err != nil {
 			return false, err
