@@ -21,7 +21,8 @@ func newAnalyzeCommand() *cobra.Command {
   a table with a rank column and one or more metrics, as text or JSON
   a log in which the ranks print their times, as in "Rank 3 took 4.1 s"
   a profile from "run --save" or "--format json", or the folder that a run recorded into
-  an mpiP report, IPM's XML, TALP's JSON or CSV, or a log of OpenFOAM's decomposePar
+  an mpiP report, IPM's XML, or TALP's JSON or CSV
+  a log of OpenFOAM's decomposePar, or the CSV of PETSc's -log_view
   TAU's profile.N.0.0 files, or their folder
   Open MPI's monitoring files: one by one, as a folder, or by their prefix
 

@@ -32,6 +32,7 @@ type measuredColumn struct {
 
 var (
 	rankLabel  = regexp.MustCompile(`(?i)^(?:rank|proc|process|pe|task)[ _=#-]?(\d{1,8}):?$`)
+	hasDate    = regexp.MustCompile(`\d[-/:]\d+[-/:]\d`)
 	namesARank = regexp.MustCompile(`^(rank|proc|pe|task)?\d+$`)
 
 	errNoRank     = errors.New("--column NAME=rank says which column is the rank, by its name or its number")
@@ -62,8 +63,10 @@ func (f *figures) findColumns(r *table.Reader) (columns, error) {
 		c.costs = r.Column("costs")
 	}
 	c.rank = find(rankRole, func(at int) bool { return isNumeric(at) || hasLabels(at) || r.Columns[at].Key == "rank" })
-	if c.rank < 0 && roles[0] == "" && hasLabels(0) {
-		c.rank, roles[0] = 0, rankRole
+	for i, column := range r.Columns {
+		if c.rank < 0 && roles[i] == "" && (i == 0 && hasLabels(0) || strings.HasSuffix(column.Name, ".rank")) {
+			c.rank, roles[i] = i, rankRole
+		}
 	}
 	c.peer, c.host, c.group, c.run = find(peerRole, isNumeric), find(hostRole, nil), find(groupRole, nil), find(runRole, nil)
 	c.step, c.ranks, c.item = find(stepRole, nil), find(ranksRole, isNumeric), find(itemRole, isWhole)
@@ -178,12 +181,19 @@ func (f *figures) findMeasured(r *table.Reader, c *columns, roles []role, byUser
 		case roles[i] != "" && roles[i] != labelRole, i == c.costs, column.Kind == table.Empty && column.Key == "":
 			continue
 		case column.Kind == table.Words && sharedMeasure(&s) != profile.Compute:
-			if cell := firstCell(r, i); strings.IndexAny(cell, "0123456789{[") == 0 {
+			cell := firstCell(r, i)
+			if strings.IndexAny(cell, "0123456789{[") == 0 {
 				f.leaveOut(fmt.Sprintf("%s (%.20q is not a number)", s.Name, cell))
+			}
+			if s.role.isTime() && s.role != waitingRole && strings.ContainsAny(cell, "0123456789[") && !hasDate.MatchString(cell) {
+				f.doubt = fmt.Sprintf("%s may be the work, but %.20q is not a number; if it is not, add %s", s.Name, cell, flag(s.Name, labelRole))
 			}
 			continue
 		case s.role == labelRole && profile.MeasureNamed(s.Name).Role != profile.Cost || isKey && column.Unit == table.Unit{} || r.HasHeader && column.Key == "" && i < c.rank:
 			f.leaveOut(s.Name)
+			if words := wordsOf(column); !hasTimes && !s.byUser && words.has("end", "stop") && (words.has(timeWords...) || column.Unit.Measures == table.Time) {
+				f.doubt = fmt.Sprintf("%s is a moment, and no duration; add a column with its difference from the start", s.Name)
+			}
 			continue
 		case profile.MeasureNamed(s.Name).Role == profile.Cost:
 			s.role = sizeRole

@@ -95,7 +95,7 @@ func FuzzMadeUpFiles(f *testing.F) {
 			f.Add(longNumber.ReplaceAllString(string(file.Data), "7"))
 		}
 	}
-	fuzz(f, meshLog("air", 1, 2), fixture(f, "talp-3.7.csv"))
+	fuzz(f, meshLog("air", 1, 2), strings.ReplaceAll(petscLog, "e+08", "."), fixture(f, "talp-3.7.csv"))
 }
 
 func FuzzTAU(f *testing.F) {

@@ -39,6 +39,7 @@ var formats = []*format{
 	{name: "an IPM profile", matches: isXML, whole: readIPM},
 	{name: "Open MPI monitoring output", matches: isMonitoring, parts: newMonitoring},
 	{name: "a log of decomposePar", matches: isDecomposePar, whole: readDecomposePar},
+	{name: "PETSc's log", matches: isPETSc, whole: readPETSc},
 	{name: "a table or a log", matches: func([]byte) bool { return true }, parts: newUserText},
 }
 

@@ -222,7 +222,7 @@ func (r *ipmReader) finish() *profile.Profile {
 		p.Metrics = append(p.Metrics, bytesSent(r.times, p.Calls))
 	}
 	if initMayHideImbalance(&p) {
-		p.Notes = append(p.Notes, `IPM counts MPI_Init as compute, which in so short a run may hide an imbalance; "outlierprobe run" leaves it out.`)
+		p.Interrupted = `IPM counts MPI_Init as compute, which in so short a run may hide an imbalance; "outlierprobe run" leaves it out`
 	}
 	if len(p.Traffic) > 0 {
 		p.Notes = append(p.Notes, "IPM rounds the size of each message down, so its bytes are a little low.")
@@ -238,18 +238,11 @@ func (r *ipmReader) finish() *profile.Profile {
 
 // initMayHideImbalance judges p again, without as much of each rank's compute time as MPI_Init could have taken.
 func initMayHideImbalance(p *profile.Profile) bool {
-	initSeconds := 2.0 // it seldom takes longer
 	compute := slices.Clone(p.Values(profile.Compute))
-	for _, seconds := range compute {
-		if seconds < initSeconds {
-			initSeconds = seconds
-		}
-	}
+	initSeconds := min(2, slices.Min(compute)) // it seldom takes longer
 	for rank := range compute {
 		compute[rank] -= initSeconds
 	}
 	shorter := &profile.Profile{Ranks: p.Ranks, Elapsed: max(0, p.Elapsed-initSeconds), Metrics: []profile.Metric{profile.Compute.Of(compute...)}}
-	asIs, errAsIs := profile.Analyze(p, profile.Options{})
-	lessInit, errLessInit := profile.Analyze(shorter, profile.Options{})
-	return errAsIs == nil && errLessInit == nil && !asIs.Imbalanced && lessInit.Imbalanced
+	return isImbalanced(shorter, profile.Options{}) && !isImbalanced(p, profile.Options{})
 }

@@ -15,14 +15,15 @@ import (
 )
 
 const (
-	maxLogLine = 4096   // a longer line is not one that a rank printed about itself
+	maxLogLine = 4096   // of a longer line, so much of its two ends is read
 	maxForms   = 10_000 // that are kept; each costs much to find again, but a log may have any number
 )
 
 var (
 	// Without one of these a line has no rank, which spares most other output the search for one.
-	rankHints      = strings.Fields("rank proc pe task worker node <std myid")
+	rankHints      = strings.Fields("rank proc pe task worker node <std myid world")
 	startsWithRank = regexp.MustCompile(`(?i)^\W*(p|id)?\W*0`)
+	digitRun       = regexp.MustCompile(`\d+`)
 	summarizes     = regexp.MustCompile(`(?i)\bmin\b.*\bmax\b|\bmax\b.*\bmin\b`)
 )
 
@@ -41,84 +42,115 @@ type rankLog struct {
 	given     int     // ranks
 	used, all int     // lines
 	hasRange  bool    // some line speaks of a minimum and a maximum
+	isOpen    bool    // the line is the file's last, and has no line end
+	negative  error   // about the first such figure
+	// Other lines show ranks that printed no figure: by stating their number, or by naming them as the figures' lines do.
+	stated int
+	named  [rankKinds]int
+	isUsed [rankKinds]bool
 }
 
 func newRankLog(f *figures) *rankLog {
-	return &rankLog{figures: f, forms: map[string]*form{}}
+	l := &rankLog{figures: f, forms: map[string]*form{}}
+	if l.pattern != nil {
+		l.forms[""] = l.pattern.form()
+	}
+	return l
 }
 
 func (l *rankLog) read(in *files.Input) error {
-	lines := in.Lines()
+	head, _ := in.Head() // it has been read before
+	lines, joiner := in.Lines(), newTagJoiner(head)
 	l.heading, l.files, l.expectedRows = -1, append(l.files, in.Name), min(int(in.SizeHint())/16, profile.MaxRanks/4)
-	for lines.Scan() {
-		for rest := lines.Bytes(); len(bytes.TrimSpace(rest)) > 0; {
-			l.line, rest = cutAtNextTag(rest)
-			l.all++
-			if err := l.readLine(); err != nil {
-				return lines.Blame(err)
-			}
+	var err error
+	for err == nil && lines.Scan() {
+		l.isOpen = !lines.HasEnd
+		err = l.readText(joiner.join(lines.Bytes()), lines)
+	}
+	for _, line := range joiner.rest() {
+		err = cmp.Or(err, l.readText(line, lines))
+	}
+	return cmp.Or(err, lines.Err())
+}
+
+// readText reads a line, or several of one form that ranks printed without a line end between them.
+func (l *rankLog) readText(text []byte, lines *files.Lines) error {
+	for len(bytes.TrimSpace(text)) > 0 {
+		if text[0] != ' ' && text[0] != '\t' {
+			l.heading = -1
+		}
+		f, rest := l.formOfText(text), text[:0]
+		if f != nil && f.repeatsAt > 0 {
+			rest = text[l.places[f.repeatsAt]:]
+			f = l.formOfText(text[:len(text)-len(rest)])
+		}
+		l.all, text = l.all+1, rest
+		if err := l.readLine(f); err != nil {
+			return lines.Blame(err)
 		}
 	}
-	return lines.Err()
+	return nil
 }
 
-// cutAtNextTag parts the lines of ranks that Open MPI has run together, as it does when a line's end is written apart from its text.
-func cutAtNextTag(text []byte) (line, rest []byte) {
-	tagEnd := []byte("]<std")
-	_, afterFirst, _ := bytes.Cut(text, tagEnd)
-	between, _, hasNext := bytes.Cut(afterFirst, tagEnd)
-	start := bytes.LastIndexByte(between[:max(0, bytes.LastIndexByte(between, ','))], '[')
-	if !hasNext || start < 0 {
-		return text, nil
-	}
-	at := len(text) - len(afterFirst) + start
-	return text[:at], text[at:]
-}
-
-// form returns that of the line, or nil if it can have no figure of a rank.
-func (l *rankLog) form() *form {
-	if len(l.line) > maxLogLine {
-		return nil
+// formOfText makes text the current line and returns its form, or nil if it can say nothing of a rank.
+func (l *rankLog) formOfText(text []byte) *form {
+	l.line = text
+	if len(text) > maxLogLine && l.pattern == nil {
+		l.line = slices.Concat(text[:maxLogLine/2], []byte{passedOver}, text[len(text)-maxLogLine/2:])
 	}
 	if l.pattern != nil {
 		l.match = l.pattern.FindSubmatchIndex(l.line)
 		if l.match == nil {
 			return nil
 		}
-		if l.forms[""] == nil {
-			l.forms[""] = l.pattern.form()
-		}
 		return l.forms[""]
 	}
-	l.shape, l.places = l.shape[:0], l.places[:0]
-	inDigits := false
+	shape, places, inDigits := l.shape[:0], l.places[:0], false
 	for i, b := range l.line {
-		isDigit := b >= '0' && b <= '9'
+		isDigit := b-'0' < 10
 		if isDigit {
 			b = '0'
 		}
 		if !isDigit || !inDigits {
-			l.shape, l.places = append(l.shape, b), append(l.places, i)
+			shape, places = append(shape, b), append(places, i)
 		}
 		inDigits = isDigit
 	}
-	l.places = append(l.places, len(l.line))
+	l.shape, l.places = shape, append(places, len(l.line))
 	f, known := l.forms[string(l.shape)]
 	if known && (f != nil || l.heading < 0) {
 		return f
 	}
+	return l.newForm(string(shape))
+}
+
+func (l *rankLog) newForm(shape string) (f *form) {
 	if len(l.forms) == maxForms {
 		clear(l.forms)
 	}
-	shape := string(l.shape)
 	lower := strings.ToLower(shape)
 	has := func(word string) bool { return strings.Contains(lower, word) }
 	l.hasRange = l.hasRange || has("min") && summarizes.MatchString(shape)
 	if has("0") && (l.heading >= 0 || slices.ContainsFunc(rankHints, has) || startsWithRank.MatchString(shape)) {
-		f = formOf(l.shape, l.heading >= 0)
+		f = formOf(shape, l.heading >= 0)
+	}
+	if f != nil && l.isOpen && f.repeatsAt == 0 && l.hasLonger(shape) {
+		f.figures = nil // the line is cut short
+	}
+	if f != nil && l.places[f.repeatsAt] > maxLogLine/2 {
+		f.repeatsAt = 0
 	}
 	l.forms[shape] = f
 	return f
+}
+
+func (l *rankLog) hasLonger(shape string) bool {
+	for other, f := range l.forms {
+		if f != nil && f.repeatsAt == 0 && strings.HasPrefix(other, shape) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *rankLog) text(s span) []byte {
@@ -131,27 +163,27 @@ func (l *rankLog) text(s span) []byte {
 	return l.line[l.places[s.from]:l.places[s.to]]
 }
 
-func (l *rankLog) readLine() error {
-	if l.line[0] != ' ' && l.line[0] != '\t' {
-		l.heading = -1
-	}
-	f := l.form()
-	if f == nil || f.rank.to == 0 && l.heading < 0 {
+func (l *rankLog) readLine(f *form) error {
+	if f == nil {
 		return nil
 	}
 	var numbers fields
 	rank, size := l.heading, l.jobSize
+	if f.stated.to > 0 {
+		l.stated = max(l.stated, new(fields).rank(l.text(f.stated), profile.MaxRanks+1))
+	}
+	if f.ranks.to > 0 {
+		size = numbers.rank(l.text(f.ranks), profile.MaxRanks+1)
+	}
 	if f.rank.to > 0 {
 		rank, l.heading = numbers.rank(l.text(f.rank), profile.MaxRanks), -1
+		l.named[f.kind] = max(l.named[f.kind], rank+1, size)
 	}
 	if f.isHeading {
 		l.heading = rank
 	}
-	if !slices.ContainsFunc(f.figures, func(x formFigure) bool { return x.series == nil || x.series.role != labelRole }) {
+	if rank < 0 || !slices.ContainsFunc(f.figures, func(x formFigure) bool { return x.series == nil || x.series.role != labelRole }) {
 		return nil
-	}
-	if f.ranks.to > 0 {
-		size = numbers.rank(l.text(f.ranks), profile.MaxRanks+1)
 	}
 	step, isUsed := int32(noStep), false
 	if f.step.to > 0 {
@@ -166,6 +198,9 @@ func (l *rankLog) readLine() error {
 		if err := cmp.Or(err, numbers.err, l.claim(rank, size, l.text(f.host))); err != nil {
 			return err
 		}
+		if value < 0 && l.negative == nil {
+			l.negative = x.series.errNegative(rank, value)
+		}
 		x.series.add(rank, step, value, l.expectedRows)
 		isUsed = true
 	}
@@ -173,7 +208,7 @@ func (l *rankLog) readLine() error {
 		l.stepSource = "the step on each line"
 	}
 	if isUsed {
-		l.used++
+		l.used, l.isUsed[f.kind] = l.used+1, true
 	}
 	return nil
 }
@@ -193,16 +228,18 @@ func (l *rankLog) readFigure(x *formFigure) (value float64, err error) {
 		s.role = cmp.Or(s.role, x.role)
 		if !s.role.isTime() && s.role != sizeRole {
 			s.role, x.series = labelRole, &s
-			l.leaveOut(s.Name)
+			if x.follows != "" && !s.byUser {
+				l.doubt = fmt.Sprintf("more numbers follow %s, and have no name; --pattern names them", x.follows)
+			}
+			if strings.ContainsFunc(x.column.Name, isLetter) {
+				l.leaveOut(s.Name)
+			}
 			return 0, nil
 		}
 		if s.Unit.Measures == table.Size && s.Name != "size" && !strings.HasSuffix(s.Name, "bytes") {
 			s.Name += " bytes"
 		}
 		x.series = l.seriesOf(s)
-	}
-	if value < 0 && err == nil {
-		err = fmt.Errorf("%s is %v, and a load cannot be negative; if it is none, add %s", x.series.Name, value, flag(x.column.Name, labelRole))
 	}
 	return x.column.Unit.ToBase(value), err
 }
@@ -222,24 +259,40 @@ func (l *rankLog) claim(rank, size int, host []byte) error {
 	return l.addRank(rank, host)
 }
 
-var errNoLine = errors.New("no line names a rank and a time or an amount; --pattern describes such a line")
+var errNoLine = errors.New(`no line names a rank and a time or an amount; --pattern describes such a line, and "outlierprobe run" measures each rank`)
 
 func (l *rankLog) finish() (*profile.Profile, error) {
 	l.Ranks = max(l.Ranks, l.jobSize)
 	switch {
 	case l.used == 0 && l.pattern != nil:
 		return nil, errors.New("no line matches the pattern")
-	case l.used == 0 && len(l.leftOut) > 0:
-		return nil, l.errNothingToJudge()
 	case l.given < 2 && l.hasRange:
 		return nil, errNoRanks
+	case l.used == 0 && len(l.leftOut) > 0:
+		return nil, l.errNothingToJudge()
 	case l.used == 0:
 		return nil, errNoLine
 	case l.given < 2 && l.jobSize != 1:
 		return nil, fmt.Errorf(`only one rank prints %s, so there is nothing to compare; "outlierprobe run" measures each`, namesIn(l.series, ", "))
 	case 2*l.given < l.Ranks && l.jobSize == 0 && l.pattern == nil:
 		return nil, fmt.Errorf("the lines name %d ranks from 0 to %d, so those may be no ranks; --pattern describes a line", l.given, l.Ranks-1)
+	case l.negative != nil:
+		return nil, l.negative
 	}
-	l.Source = "log"
+	l.Source, l.Ranks = "log", l.allRanks()
 	return l.profile(fmt.Sprintf("a log, by %d of its %d lines", l.used, l.all))
+}
+
+// allRanks counts also the last ranks, if they printed no figure.
+func (l *rankLog) allRanks() int {
+	// Where each rank has a file, their names differ only in a number.
+	stem := digitRun.ReplaceAllString(l.files[l.owners[len(l.owners)-1]-1], "")
+	rankFiles := slices.DeleteFunc(slices.Clone(l.files), func(name string) bool { return digitRun.ReplaceAllString(name, "") != stem })
+	ranks := max(l.Ranks, l.stated, len(rankFiles))
+	for kind, named := range l.named {
+		if (l.isUsed[kind] || kind == byRankWord) && named <= 2*l.Ranks { // a far higher number is a process's or the like
+			ranks = max(ranks, named)
+		}
+	}
+	return ranks
 }

@@ -16,17 +16,35 @@ var (
 	// The prefixes of Open MPI's --tag-output, of srun -l, and of MPICH's -l and printf's like it.
 	launcherPrefix = regexp.MustCompile(`^[^\[]*\[[^\s\]]*,(0)\](?:\[[^\]]*\])?<std\w+>:|^\s*(0)[:)]\s|^\s*[\[(]\s*(0)\s*(?:/\s*(0))?[\])]`)
 	rankWord       = regexp.MustCompile(`(?i)(from |to |with |local[ _]|node[ _])?(?:\b|_)(?:(?:mpi|my|world|global)[ _]?)?(rank|processor|process|proc|pe|id|task|worker|node|p)(?:[ _]?id| no\.?| number)?(?:\s*[:=#]|\s+is|[_-])?\s*[\[(]?(0)\b[\])]?(?:\s*(?:/|of|out of)\s*(0))?`)
+	ranksStated    = regexp.MustCompile(`(?i)(?:^|\s)(0) (?:mpi tasks|(?:mpi )?(?:processes|procs|ranks))\b|\b(?:n_?procs|world.?size|number of (?:mpi )?(?:processes|ranks))[\s:=]+(0)`)
+	index          = regexp.MustCompile(`(?i)((?:step|epoch|iter|iteration|round|cycle) ?)?\[0\]`)
 	hostWord       = regexp.MustCompile(`(?i)^[\s,\]]*(?:(?:running )?on (?:host |node |processor )?|@\s*|\((?:host |node )?)([a-z][\w.-]*\w)(?:\)|[\s,:\]]|$)|\b(?:hostname|host|node)\s*[=:]\s*([a-z][\w.-]*\w)`)
 	notAFigure     = regexp.MustCompile(`0[-/]0[-/]0[ T,]*(?:0:0:0(?:[.,]0)?)?|^\W*0:0:0(?:[.,]0)?|0\s*(?:-|to|\.\.)\s*0\b|[\[(]0(?:,\s*0)+[\])]|\x1b\[[0;]*m`)
-	figure         = regexp.MustCompile(`(?i)(?:^|[^\w.])(-?(?:0(?::0)+(?:\.0)?|(?:0h)?0m0(?:\.0)?s|(?:0(?:,0)*(?:\.0?)?|\.0)(?:[ed][-+]?0)?)(?:\s*[\[(]?(?:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)?seconds?|minutes|hours|[kmgt]i?b|(?-i:B)|bytes)\b[\])]?|\s*%|\b|\B))(?:/0)?`)
+	figure         = regexp.MustCompile(`(?i)(?:^|[^\w.])(-?(?:0(?::0)+(?:\.0)?|` + severalUnits + `|(?:0(?:,0)*(?:\.0?)?|\.0)(?:[ed][-+]?0)?)(?:\s*[\[(]?(?:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)?seconds?|minutes|hours|[kmgt]i?b|(?-i:B)|bytes)\b[\])]?|\s*%|\b|\B))(?:/0)?`)
 	clauseEnd      = regexp.MustCompile(`[,;|]|\.\s|\sand\s|\s(?:in|after)\s*$`)
 	fillerWords    = strings.Fields("a an the is was are has have had i am my its it for on of in at to by and with from after info debug done finished completed")
 )
 
+// severalUnits matches "1h2m3.5s", "2 min 3 s" and "3 seconds 500 milliseconds".
+const severalUnits = `(?:0 ?h(?:ours?)?,? ?)?0 ?m(?:in(?:ute)?s?)?,? ?(?:and )?0(?:\.0)? ?s(?:ec(?:ond)?s?)?\b|0 ?s(?:ec(?:ond)?s?)? (?:and )?0(?:\.0)? ?(?:ms|(?:milli|micro)seconds)\b`
+
+// What may name a line's rank, the surest last.
+const (
+	byOtherWord = iota + 1
+	byPrefix
+	byProcessWord
+	byRankWord
+	rankKinds
+)
+
+var kindOfWord = map[string]int{"rank": byRankWord, "processor": byProcessWord, "process": byProcessWord, "proc": byProcessWord, "pe": byProcessWord}
+
 // form is what the lines of one shape say. Its spans are places in the shape.
 type form struct {
 	rank, ranks, host, step span
-	isSure                  bool // a word names the rank, and not just a bracket
+	stated                  span // the number of ranks, as in "running on 4 processes"
+	kind                    int  // what names the rank
+	repeatsAt               int  // where another line of this form starts within it, or 0
 	isHeading               bool // the line has nothing but its rank, which is then that of the indented lines below
 	figures                 []formFigure
 }
@@ -35,9 +53,10 @@ type span struct{ from, to int }
 
 type formFigure struct {
 	span
-	column table.Column
-	role   role
-	series *series // nil until a rank has the figure
+	column  table.Column
+	role    role
+	follows string  // the time before it, if it has no name of its own
+	series  *series // nil until a rank has the figure
 }
 
 // firstGroup returns the first of the given groups of a match that took part in it.
@@ -55,47 +74,63 @@ const passedOver = 1
 
 func blank(shape []byte, from, to int) { copy(shape[from:to], strings.Repeat(" ", to-from)) }
 
-// formOf finds the rank, the host and the figures of a line. It overwrites shape. A line of no rank has no form.
-func formOf(shape []byte, isUnderHeading bool) *form {
-	f := &form{}
+// formOf finds the rank, the host and the figures of a line.
+func formOf(text string, isUnderHeading bool) *form {
+	shape := []byte(text)
+	f := &form{stated: firstGroup(ranksStated.FindSubmatchIndex(shape), 1, 2)}
 	if m := launcherPrefix.FindSubmatchIndex(shape); m != nil {
-		f.rank, f.ranks = firstGroup(m, 1, 2, 3), firstGroup(m, 4)
+		f.rank, f.ranks, f.kind = firstGroup(m, 1, 2, 3), firstGroup(m, 4), byPrefix
 		blank(shape, m[0], m[1])
 	}
 	f.findRank(shape)
 	if f.rank.to == 0 && !isUnderHeading {
-		return nil
+		if f.stated.to == 0 {
+			return nil
+		}
+		return f
+	}
+	for _, m := range index.FindAllSubmatchIndex(shape, -1) {
+		if m[2] < 0 {
+			blank(shape, m[0], m[1])
+		}
 	}
 	for _, m := range notAFigure.FindAllIndex(shape, -1) {
 		blank(shape, m[0], m[1])
 		shape[m[0]] = passedOver
 	}
 	f.findFigures(string(shape))
-	f.isHeading = f.isSure && len(f.figures) == 0 && len(table.NewColumn(string(shape)).Words) == 0
+	hasRankWord := f.rank.to > 0 && f.kind != byPrefix
+	f.isHeading = hasRankWord && len(f.figures) == 0 && len(table.NewColumn(string(shape)).Words) == 0
+	if hasRankWord && len(f.figures) > 0 {
+		start := text[:max(f.rank.to, f.figures[0].from+1)]
+		if at := strings.Index(text[len(start):], start); at >= 0 {
+			f.repeatsAt = len(start) + at
+		}
+	}
 	return f
 }
 
 // findRank takes the surest word for a rank. Rank 0 often prints for all, so a line's own word outranks the launcher's prefix.
 func (f *form) findRank(shape []byte) {
-	const prefixScore = 2
 	var best []int
-	bestScore := min(f.rank.to, 1) * prefixScore
+	bestScore := f.kind
 	for _, m := range rankWord.FindAllSubmatchIndex(shape, -1) {
 		word, before := strings.ToLower(string(shape[m[4]:m[5]])), strings.ToLower(string(shape[m[0]:max(m[0], m[3])]))
-		score := cmp.Or(map[string]int{"rank": 4, "processor": 3, "process": 3, "proc": 3, "pe": 3}[word], 1)
+		kind := cmp.Or(kindOfWord[word], byOtherWord)
+		score := kind
 		if before == "from " { // as in "Hello from rank 3", unless the line has a better one
-			score = 1
+			score = byOtherWord
 		}
 		isHost := word == "node" && !strings.ContainsAny(string(shape[m[5]:m[6]]), " =")
 		isTooShort := (word == "p" || word == "id") && strings.ContainsFunc(string(shape[:m[0]]), isLetter)
 		if score > bestScore && (before == "" || before == "from ") && !isHost && !isTooShort {
-			best, bestScore = m, score
+			best, bestScore, f.kind = m, score, kind
 		}
 	}
 	if best == nil {
 		return
 	}
-	f.rank, f.ranks, f.isSure = firstGroup(best, 3), cmp.Or(firstGroup(best, 4), f.ranks), true
+	f.rank, f.ranks = firstGroup(best, 3), cmp.Or(firstGroup(best, 4), f.ranks)
 	blank(shape, best[0], best[1])
 	if m := hostWord.FindSubmatchIndex(shape[best[1]:]); m != nil {
 		host := firstGroup(m, 1, 2)
@@ -171,10 +206,14 @@ func (f *form) addFigure(at span, text, lead, trail string, subject *string) {
 		telling := slices.Concat(workWords, waitingWords, messageWords)
 		*subject = strings.Join(slices.DeleteFunc(leadWords, func(word string) bool { return !slices.Contains(telling, word) }), " ")
 	}
+	follows := ""
+	if n := len(f.figures); n > 0 && title == "" && unit.Unit.Measures == "" && f.figures[n-1].role.isTime() {
+		follows = f.figures[n-1].column.Name
+	}
 	if slices.ContainsFunc(f.figures, func(other formFigure) bool { return other.column.Name == title }) {
 		title = fmt.Sprint(len(f.figures)+1, " ", title)
 	}
-	f.figures = append(f.figures, formFigure{span: at, column: table.NewColumn(title), role: f.figureRole(title, unit.Unit, hasFraction)})
+	f.figures = append(f.figures, formFigure{span: at, follows: follows, column: table.NewColumn(title), role: f.figureRole(title, unit.Unit, hasFraction)})
 }
 
 // figureRole asks for more than roleOf does. A program prints all sorts of numbers, so one that is not plainly a time or an amount is a label.
@@ -183,7 +222,7 @@ func (f *form) figureRole(title string, unit table.Unit, hasFraction bool) role 
 	column.Unit = cmp.Or(unit, column.Unit)
 	besideTimes := column.Key == "work" || slices.ContainsFunc(f.figures, func(x formFigure) bool { return x.role.isTime() })
 	r, words := roleOf(column, hasFraction && besideTimes), wordsOf(column)
-	isAmount := column.Unit.Measures == table.Size || words.has(countWords...) || column.Key == "work"
+	isAmount := column.Unit.Measures == table.Size || words.has(countWords...) && len(words) <= 4 || column.Key == "work"
 	isTime := column.Unit.Measures == table.Time || words.has(timeWords...) || words.has("elapsed") || hasFraction
 	if r == sizeRole && !isAmount || r.isTime() && !isTime {
 		return labelRole

@@ -48,15 +48,35 @@ func (f *figures) profile(form string) (*profile.Profile, error) {
 		}
 	}
 	p.Notes = slices.Insert(p.Notes, 0, f.howRead(form, t, work, sizes, p))
+	if first := p.Metrics[0].Values; math.IsNaN(first[0]) && !slices.ContainsFunc(first[1:], math.IsNaN) {
+		p.Notes = append(p.Notes, "The ranks start at 1, and MPI counts from 0: if none is missing, subtract 1 from each.")
+	}
+	if len(sizes)+len(t.parts)+len(t.waiting) == 0 && work.plus[0].role == elapsedRole && !work.plus[0].byUser && p.Ranks > 1 && areAlike(p.Metrics[0].Values) {
+		f.doubt = fmt.Sprintf("%s is also the same where ranks wait for a slow one; if it has no waiting, add %s", work, flag(work.plus[0].Name, workRole))
+	}
+	if f.doubt != "" && len(t.work) == 0 && f.Judging.Metric == "" && !isImbalanced(p, f.Judging) {
+		p.Interrupted = cmp.Or(p.Interrupted, f.doubt)
+	}
 	return p, nil
+}
+
+// areAlike says whether all values are within 1% of each other.
+func areAlike(values []float64) bool { return slices.Min(values) >= 0.99*highestOf(values) }
+
+func isImbalanced(p *profile.Profile, o profile.Options) bool {
+	a, err := profile.Analyze(p, o)
+	return err == nil && a.Imbalanced
 }
 
 // isClock tells the time at which something happened, which must not be summed, from the time that it took.
 // Steps may also take ever longer, so there the ranks must agree, and something else must be left to judge.
 func (f *figures) isClock(s *series) bool {
 	const enough = 10
-	if s.byUser || s.role != timeRole || !slices.Contains([]string{"time", "t", "wtime"}, s.Key) {
+	if s.byUser || s.role != timeRole {
 		return false
+	}
+	if !slices.Contains([]string{"time", "t", "wtime"}, s.Key) { // it must then have run long before the first row
+		return len(s.samples) > 0 && areAlike([]float64{s.samples[0].value, s.samples[len(s.samples)-1].value}) && s.rises() >= enough
 	}
 	highest, rises := highestOf(s.values), s.rises()
 	isSame := !slices.ContainsFunc(s.values, func(value float64) bool { return value < 0.9999*highest })

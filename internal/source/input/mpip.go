@@ -72,18 +72,29 @@ func readMpiP(in *files.Input) (*profile.Profile, error) {
 
 const mpipClock = "2006 01 02 15:04:05"
 
-// markThreadSums takes the unit from times that are longer than the run was by the clock. mpiP
-// sums them over the threads that call MPI, and does not say how many those are.
+// markThreadSums deals with times that are longer than the run was by the clock, which has whole seconds.
+// mpiP sums them over the threads that call MPI, and does not say how many those are.
 func (r *mpipReader) markThreadSums(p *profile.Profile) *profile.Profile {
-	const rounding = 1.005 // of three digits
-	longest := r.stop.Sub(r.start).Seconds() + 1
-	if r.start.IsZero() || longest <= 0 || p.Elapsed <= rounding*longest {
+	const rounding, preciseFrom = 1.005, 20 // of three digits; seconds
+	clock := r.stop.Sub(r.start).Seconds()
+	if r.start.IsZero() || clock < 0 || p.Elapsed <= rounding*(clock+1) {
+		return p
+	}
+	// Without an elapsed time, a slight difference in compute would pass for a large share of the run.
+	if clock >= preciseFrom || !isImbalanced(p, profile.Options{}) {
+		scale := max(clock, 0.5) / p.Elapsed
+		p.Elapsed, p.MeanCompute = scale*p.Elapsed, scale*p.MeanCompute
+		for rank := range p.Ranks {
+			p.Metrics[0].Values[rank] *= scale
+			p.Metrics[1].Values[rank] *= scale
+		}
+		p.Notes = append(p.Notes, "mpiP summed the times of each rank's threads, so they are scaled to its clock, which has whole seconds.")
 		return p
 	}
 	p.Elapsed = 0
 	p.Metrics[0].Measure = profile.Measure{Name: "compute_thread_seconds", Role: profile.Work}
 	p.Metrics[1].Measure = profile.Measure{Name: "mpi_thread_seconds", Role: profile.Waiting}
-	p.Notes = append(p.Notes, fmt.Sprintf("mpiP summed the times of each rank's threads: the run took under %g s, and the report does not say how long.", longest))
+	p.Notes = append(p.Notes, fmt.Sprintf("mpiP summed the times of each rank's threads: the run took under %g s, and the report does not say how long.", clock+1))
 	return p
 }
 

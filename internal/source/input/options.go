@@ -69,7 +69,7 @@ func (o *Options) SetPattern(text string) error {
 
 // form returns the form of the pattern's lines. Its spans count groups, from 1.
 func (p *pattern) form() *form {
-	f := &form{isSure: true}
+	f := &form{kind: byRankWord}
 	for i, name := range p.names {
 		if place := map[string]*span{"rank": &f.rank, "ranks": &f.ranks, "step": &f.step, "host": &f.host}[name]; place != nil {
 			*place = span{i + 1, i + 1}

@@ -262,14 +262,25 @@ func TestIPMOddities(t *testing.T) {
 	assert.InEpsilonSlice(t, []float64{10 << 20, 20 << 20, 20 << 20, 10 << 20}, p.Values(profile.BytesSent), 1e-3)
 }
 
-func TestIPMSaysWhenInitMayHideAnImbalance(t *testing.T) {
+func TestIPMIsNotBalancedWhereInitMayHideAnImbalance(t *testing.T) {
 	const task = `<task mpi_rank="%d" mpi_size="2"><perf wtime="%v" mtime="%v"/></task>`
-	notes := func(elapsed, waiting float64) []string {
-		return mustRead(t, "<ipm_job_profile>"+fmt.Sprintf(task, 0, elapsed, waiting)+fmt.Sprintf(task, 1, elapsed, 0)+"</ipm_job_profile>").Notes
+	status := func(elapsed, waiting float64) profile.Status {
+		return analysisOf(t, mustRead(t, "<ipm_job_profile>"+fmt.Sprintf(task, 0, elapsed, waiting)+fmt.Sprintf(task, 1, elapsed, 0)+"</ipm_job_profile>")).Status()
 	}
-	assert.Contains(t, notes(0.58, 0.08)[0], "MPI_Init")
-	assert.Empty(t, notes(58, 8))
-	assert.Empty(t, notes(0.58, 0.4))
+	assert.Equal(t, profile.Incomplete, status(0.58, 0.08))
+	assert.Equal(t, profile.Balanced, status(58, 8))
+	assert.Equal(t, profile.Imbalanced, status(0.58, 0.4))
+}
+
+func TestMpiPsThreadSumsAreScaledToItsClock(t *testing.T) {
+	read := func(stop string, inMPI0, inMPI1 int) *profile.Analysis {
+		return analysisOf(t, mustRead(t, mpipReport("@ Start time : 2027 01 02 10:00:00\n@ Stop time : 2027 01 02 10:00:"+stop+"\n",
+			fmt.Sprintf("@--- MPI Time (seconds) ---\n0 120 %d 0\n1 120 %d 0\n", inMPI0, inMPI1))))
+	}
+	long := read("30", 80, 0)
+	assert.Equal(t, []float64{10, 30}, long.Profile.Values(profile.Compute))
+	assert.InDelta(t, 10, long.Timing.Gain, 1e-9)
+	assert.Equal(t, profile.Balanced, read("03", 118, 116).Status(), "twice the compute, but 1% of the run")
 }
 
 func TestMpiPSumsOverThreads(t *testing.T) {
@@ -295,7 +306,7 @@ func tauProfile(waiting int) string {
 ".TAU application" 1 4 10 1.1E+07 0 GROUP="TAU_USER"
 "MPI_Init()  " 1 0 1000000 1000000 0 GROUP="MPI"
 "MPI_Allreduce()  " 5 5 500000 %[2]d 0 GROUP="MPI"
-"MPI Collective Sync" 5 0 %[1]d %[1]d 0 GROUP="TAU_DEFAULT"
+"MPI Collective Sync  " 5 0 %[1]d %[1]d 0 GROUP="TAU_DEFAULT"
 ".TAU application => MPI_Allreduce()  " 5 5 500000 %[2]d 0 GROUP="TAU_CALLPATH|MPI"
 "MPI_Finalize()  " 1 1 100000 500000 0 GROUP="MPI"
 "MPI_File_open()" 1 0 400000 400000 0 GROUP="MPI"
@@ -327,6 +338,41 @@ func TestTAU(t *testing.T) {
 	}
 	_, err = readText(tauProfile(0))
 	require.ErrorContains(t, err, "keep the name")
+}
+
+func TestTAUWithoutItsLastFile(t *testing.T) {
+	even := strings.ReplaceAll(tauProfile(0), "to node 1", "to node 0")
+	for name, more := range map[string][]string{
+		"a sender":   {"profile.1.0.0", even + `"Message size received from node 2" 1 8 8 8 64`},
+		"a receiver": {"profile.1.0.0", even + `"Message size sent to node 2" 1 0 0 0 0`},
+		"a thread":   {"profile.1.0.0", even, "profile.2.0.1", even},
+		"all wait":   {"profile.0.0.0", tauProfile(7e6), "profile.1.0.0", tauProfile(7e6)},
+		"none":       {"profile.1.0.0", even},
+	} {
+		p, err := Read(folderOf(t, append([]string{"profile.0.0.0", even}, more...)...))
+		require.NoError(t, err, name)
+		assert.Equal(t, name == "none", analysisOf(t, p).Complete, name)
+	}
+}
+
+const petscLog = petscHeader + `,dof0,e0,2
+Main Stage,summary,0,1,0.4,4.,96.,18.,1e+08
+Main Stage,MatMult,0,600,0.15,4.,96.,1.,1e+08
+Solve,summary,0,1,0.4,4.,96.,18.,1e+08
+Main Stage,summary,1,1,0.4,4.,96.,18.,1e+08
+Solve,summary,1,1,0.4,4.,96.,18.,5e+08
+`
+
+func TestPETSc(t *testing.T) {
+	a := analysisOf(t, mustRead(t, petscLog))
+	assert.Equal(t, []float64{2e8, 6e8}, a.Decider.Values)
+	assert.Equal(t, []int{1}, a.Decider.Outliers)
+	for cut := len(petscHeader) + 11; cut < len(petscLog); cut++ {
+		_, err := readText(petscLog[:cut])
+		require.Error(t, err, petscLog[:cut])
+	}
+	_, err := readText(petscLog + petscLog)
+	require.ErrorIs(t, err, errOneRun)
 }
 
 func meshLog(region string, cells ...int) string {

@@ -40,7 +40,11 @@ func (t *rankTable) read(in *files.Input, r *table.Reader, c columns) error {
 	}
 	t.expectedRows = min(int(in.SizeHint())/(4*len(r.Columns)), profile.MaxRanks/len(c.measured))
 	section, restarts, run, firstRow := int32(0), -1, "", t.rows
+	var gaps listGaps
 	for r.Next() {
+		if len(r.Columns) == 1 {
+			gaps.addRow(r)
+		}
 		if t.isSummary(r) {
 			t.leaveOut(fmt.Sprintf("the summary on line %d", r.Line()))
 			continue
@@ -63,7 +67,24 @@ func (t *rankTable) read(in *files.Input, r *table.Reader, c columns) error {
 	if r.FooterLine > 0 {
 		t.leaveOut(fmt.Sprintf("the text from line %d on", r.FooterLine))
 	}
+	if gaps.count > 0 && gaps.rows != (gaps.count+1)*gaps.rowsAbove && r.Err() == nil {
+		return in.At(gaps.firstLine, errors.New("this empty line may stand for a missing rank; delete it, or write NA"))
+	}
 	return r.Err()
+}
+
+// listGaps counts the places where only empty lines stand between a list's numbers. A spreadsheet saves an empty cell so.
+type listGaps struct {
+	rows, line, empties  int // up to the last row
+	count                int
+	firstLine, rowsAbove int // of the first gap
+}
+
+func (g *listGaps) addRow(r *table.Reader) {
+	if between := r.Line() - g.line - 1; g.rows > 0 && between > 0 && between == r.EmptyLines()-g.empties {
+		g.count, g.firstLine, g.rowsAbove = g.count+1, cmp.Or(g.firstLine, g.line+1), cmp.Or(g.rowsAbove, g.rows)
+	}
+	g.rows, g.line, g.empties = g.rows+1, r.Line(), r.EmptyLines()
 }
 
 func (t *rankTable) startFile(r *table.Reader, c columns) error {
@@ -189,7 +210,7 @@ func (t *rankTable) readRow(r *table.Reader, rank int) error {
 		case s.role == labelRole:
 			continue
 		case value < 0:
-			return r.Blame(fmt.Errorf("%s of rank %d is %v, and a load cannot be negative; if it is none, add %s", s.Name, rank, value, flag(s.Name, labelRole)))
+			return r.Blame(s.errNegative(rank, value))
 		case m.source == t.bytes && value >= 0:
 			flow.Bytes = whole(m.Unit.ToBase(value))
 		case m.source == t.messages && value >= 0:
@@ -274,11 +295,8 @@ func (t *rankTable) finish() (*profile.Profile, error) {
 	case t.rank >= 0 && t.jobSize != "":
 		t.Ranks = max(t.Ranks, new(fields).rank([]byte(t.jobSize), profile.MaxRanks)) // 0 if it is no count
 	}
-	switch {
-	case t.firstRank == 1:
+	if t.firstRank == 1 {
 		t.Notes = []string{"The first column counts from 1, so its 1 is rank 0 here."}
-	case lacksFirst && given == t.Ranks-1:
-		t.Notes = []string{"The ranks start at 1, and MPI counts from 0: if none is missing, subtract 1 from each."}
 	}
 	t.Source, t.Traffic = "table", t.flows.sorted()
 	form := "a table"

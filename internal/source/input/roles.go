@@ -48,7 +48,7 @@ var namesOf = map[role][]string{
 
 // The words of other names.
 var (
-	timeWords    = strings.Fields("time times timing t wtime dt duration took takes taken spent latency second seconds")
+	timeWords    = strings.Fields("time times timing timings timers durations t wtime dt duration took takes taken spent latency second seconds")
 	workWords    = strings.Fields("compute comp computation computations computational computing computed calc calculation calculating busy useful work working worked")
 	waitingWords = strings.Fields("wait waits waiting waited waitall idle barrier sync synchronization stall blocked slack")
 	messageWords = strings.Fields(`mpi comm comms communication communications communicating send isend sending sent recv irecv receive receiving received sendrecv

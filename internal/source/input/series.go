@@ -58,6 +58,10 @@ func (s *series) add(rank int, step int32, value float64, expected int) {
 	s.counts[rank]++
 }
 
+func (s *series) errNegative(rank int, value float64) error {
+	return fmt.Errorf("%s of rank %d is %v, and a load cannot be negative; if it is none, add %s", s.Name, rank, value, flag(s.Name, labelRole))
+}
+
 // grown returns s with at least n elements. A long one gets room for all that are expected, as room that is never written costs no memory.
 func grown[E any](s []E, n, expected int) []E {
 	const short = 1 << 12
@@ -99,6 +103,7 @@ type figures struct {
 	named     map[string]*series
 	usedRoles map[string]bool
 	leftOut   []string // what is, for the note
+	doubt     string   // why even figures would not prove a balance
 
 	expectedRows int     // a guess
 	hosts        []int32 // by rank, among hostNames

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ var (
 	tauTimer = regexp.MustCompile(`^"(.*)" (\S+) \S+ (\S+) (\S+) \S+ GROUP=`)
 	// With more in its name, a timer is a call path, a call site or a sample of the same function.
 	tauCall = regexp.MustCompile(`^(MPI_\w+)\(\)(?: +C)? *(\[THROTTLED\])? *$`)
+	tauPeer = regexp.MustCompile(`^"Message size (?:sent to|received from) node (\d+)"`)
 	// The receiver, the count, and after the maximum and the minimum the mean.
 	tauSent = regexp.MustCompile(`^"Message size sent to (?:all nodes|node (\d+))" (\S+) \S+ \S+ (\S+)`)
 )
@@ -40,6 +42,7 @@ type tau struct {
 type tauRank struct {
 	host                      string
 	whole, init, inMPI, bytes float64 // the times in seconds
+	waited                    float64 // in barriers
 }
 
 func newTAU(Options) assembler { return &tau{} }
@@ -49,11 +52,11 @@ func (t *tau) add(in *files.Input) error {
 	if name == nil {
 		return fmt.Errorf("%s: only its name says which rank a TAU profile is of; keep the name profile.RANK.0.0", in.Name)
 	}
+	rank, lines := t.rank([]byte(name[1]), profile.MaxRanks), in.Lines()
+	t.byRank = extended(t.byRank, rank+1)
 	if name[2] != "0.0" {
 		return nil
 	}
-	rank, lines := t.rank([]byte(name[1]), profile.MaxRanks), in.Lines()
-	t.byRank = extended(t.byRank, rank+1)
 	if t.err == nil && t.byRank[rank] != nil {
 		t.err = errTwice(rank)
 	}
@@ -90,8 +93,13 @@ func (t *tau) readTimer(rank int, timer [][]byte) {
 	r, seconds := t.byRank[rank], t.amount(timer[3])/1e6
 	r.whole = max(r.whole, t.amount(timer[4])/1e6)
 	call := tauCall.FindSubmatch(timer[1])
+	const longBarrier = 1e-3                                             // seconds; a barrier's own messages take less
+	isSync := string(bytes.TrimSpace(timer[1])) == "MPI Collective Sync" // the barrier that TAU puts before a collective
+	if (isSync || call != nil && string(call[1]) == "MPI_Barrier") && seconds > longBarrier*t.amount(timer[2]) {
+		r.waited += seconds
+	}
 	switch {
-	case string(timer[1]) == "MPI Collective Sync": // the barrier that TAU puts before a collective
+	case isSync:
 		r.inMPI += seconds
 	case call == nil:
 	case string(call[1]) == "MPI_Init" || string(call[1]) == "MPI_Init_thread":
@@ -113,6 +121,9 @@ func (t *tau) readFacts(rank int, line []byte) {
 			t.Title = cmp.Or(t.Title, decoded(attribute[2]))
 		}
 	}
+	if peer := tauPeer.FindSubmatch(line); peer != nil {
+		t.byRank = extended(t.byRank, t.rank(peer[1], profile.MaxRanks)+1)
+	}
 	sent := tauSent.FindSubmatch(line)
 	if sent == nil {
 		return
@@ -121,9 +132,7 @@ func (t *tau) readFacts(rank int, line []byte) {
 	if sent[1] == nil {
 		r.bytes = size
 	} else if size > 0 {
-		peer := t.rank(sent[1], profile.MaxRanks)
-		t.byRank = extended(t.byRank, peer+1)
-		t.flows.add(profile.Flow{From: rank, To: peer, Bytes: whole(size), Messages: t.count(sent[2])})
+		t.flows.add(profile.Flow{From: rank, To: t.rank(sent[1], profile.MaxRanks), Bytes: whole(size), Messages: t.count(sent[2])})
 	}
 }
 
@@ -146,8 +155,14 @@ func (t *tau) finish() (*profile.Profile, error) {
 	if slices.ContainsFunc(sent.Values, func(bytes float64) bool { return bytes > 0 }) {
 		p.Metrics = append(p.Metrics, sent)
 	}
-	if t.throttled {
-		p.Notes = []string{"TAU stopped timing a frequent MPI function, whose later calls count as compute; run with TAU_THROTTLE=0."}
+	// No file gives the number of ranks. But the slowest rank does not wait.
+	const share = 0.1
+	allWait := !slices.ContainsFunc(t.byRank, func(r *tauRank) bool { return r == nil || r.waited < share*p.Elapsed })
+	switch {
+	case t.throttled:
+		p.Interrupted = "TAU stopped timing a frequent MPI function, whose later calls count as compute; run with TAU_THROTTLE=0"
+	case allWait && !isImbalanced(p, profile.Options{}):
+		p.Interrupted = "every rank waits long at barriers, so they take turns at being slow, or the slow rank's file is missing"
 	}
 	return p, nil
 }

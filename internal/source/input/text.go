@@ -45,21 +45,24 @@ func (u *userText) add(in *files.Input) error {
 	}
 	u.log = newRankLog(u.newFigures())
 	err := u.log.read(in)
-	if tableErr != nil && u.log.given < 2 && !u.log.hasRange && len(u.log.series)+len(u.log.leftOut) == 0 {
-		if u.log.all < 2 {
-			return tableErr
-		}
-		return fmt.Errorf("%w\nas a log: %w", tableErr, errNoLine)
+	const formsOfProse = 20 // a damaged table has fewer kinds of line
+	switch {
+	case tableErr == nil || u.log.hasRange || len(u.log.series)+len(u.log.leftOut) > 0:
+		return err
+	case len(u.log.forms) > formsOfProse && err == nil:
+		return fmt.Errorf("%s: %w\nas a table: %w", in.Name, errNoLine, tableErr)
+	case u.log.all < 2:
+		return tableErr
 	}
-	return err
+	return fmt.Errorf("%w\nas a log: %w", tableErr, errNoLine)
 }
 
 func (u *userText) startsAsLog(in *files.Input) bool {
 	head, _ := in.Head() // it has been read before
 	log := newRankLog(u.newFigures())
 	for line := range bytes.Lines(head) {
-		log.line, log.heading = bytes.TrimRight(line, "\r\n"), -1
-		if f := log.form(); f != nil && f.rank.to > 0 && len(f.figures) > 0 {
+		log.heading = -1
+		if f := log.formOfText(bytes.TrimRight(line, "\r\n")); f != nil && f.rank.to > 0 && len(f.figures) > 0 {
 			log.all++
 		}
 	}
@@ -74,7 +77,7 @@ func (u *userText) readTable(in *files.Input, mayBeLog bool) (isTable bool, err 
 	c, err := u.table.findColumns(r)
 	// A title such as "Time per rank" may pass for a header, but its rank column is then none.
 	namesRank := c.rankIsNamed && !r.Columns[c.rank].HasFractions && !slices.Contains(namesOf[rankRole], table.NewColumn(firstCell(r, 0)).Key)
-	isTable = r.Separator == 0 || r.HasHeader && (namesRank || c.host >= 0)
+	isTable = r.Separator == 0 || r.HasHeader && (namesRank || c.host >= 0 && len(c.measured) > 0)
 	if mayBeLog && !isTable {
 		return false, nil
 	}

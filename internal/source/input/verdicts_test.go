@@ -87,6 +87,45 @@ func TestALogsLinesMayComeLate(t *testing.T) {
 	assert.Equal(t, profile.OnHosts([]string{"n0", "n1"}), p.Records)
 }
 
+func TestLongLinesAreReadAtBothEnds(t *testing.T) {
+	long := strings.Repeat("0.5, ", 2000)
+	p := mustRead(t, "Rank 0 took 1 s; "+long+"\nRank 1 took 2 s; x = 1, "+long+"\nRank 2 has "+long+"took 3 s\n")
+	assert.Equal(t, []float64{1, 2, 3}, p.Metrics[0].Values)
+}
+
+func TestALogThatEndsInsideANumberLacksThatRank(t *testing.T) {
+	p := mustRead(t, "Rank 0 time: 10.5\nRank 1 time: 10.5\nRank 2 time: 1")
+	assert.Equal(t, []float64{10.5, 10.5, absent}, values(p.Metrics[0].Values))
+}
+
+func TestAFolderOfFilesByRank(t *testing.T) {
+	p, err := Read(folderOf(t, "out.0", "Rank 0 took 1 s\n", "out.1", "Rank 1 took 1 s\n", "out.2", "", "stderr", ""))
+	require.NoError(t, err)
+	assert.Equal(t, []float64{1, 1, absent}, values(p.Metrics[0].Values))
+
+	p, err = Read(folderOf(t, "0.json", `{"rank": 0, "losses": [1, 9], "times": {"solve": 2}}`, "1.json", `{"rank": 1, "losses": [1, 1], "times": {"solve": 5}}`))
+	require.NoError(t, err)
+	assert.Equal(t, []float64{2, 5}, p.Metrics[0].Values)
+}
+
+func TestTaggedPiecesMayInterleaveInAnyWay(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		tag := rapid.SampledFrom([]string{"[%d] ", "[1,%d]<stdout>:"}).Draw(t, "tag")
+		want := []float64{1, 4, 2}
+		pieces := make([][]string, len(want))
+		for rank, seconds := range want {
+			pieces[rank] = []string{"step 1 ", fmt.Sprintf("took %v s", seconds), "\n"}
+		}
+		text := ""
+		for _, rank := range rapid.Permutation([]int{0, 0, 0, 1, 1, 1, 2, 2, 2}).Draw(t, "order") {
+			text, pieces[rank] = text+fmt.Sprintf(tag, rank)+pieces[rank][0], pieces[rank][1:]
+		}
+		p, err := readText(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, want, p.Metrics[0].Values, text)
+	})
+}
+
 func TestStepsAgreeWithAPlainSumOfMaxima(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ranks, steps := rapid.IntRange(2, 5).Draw(t, "ranks"), rapid.IntRange(2, 6).Draw(t, "steps")

@@ -41,7 +41,7 @@ func TestLinesAgreeWithAPlainSplit(t *testing.T) {
 		got := []string{}
 		lines := inputOf(t, iotest.HalfReader(strings.NewReader(text))).Lines()
 		for lines.Scan() {
-			got = append(got, lines.Text())
+			got = append(got, string(lines.Bytes()))
 		}
 		assert.Equal(t, len(got), lines.Number)
 		require.NoError(t, lines.Err())

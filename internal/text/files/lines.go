@@ -13,34 +13,48 @@ const MaxLine = 256 << 20
 
 // Lines scans an input by lines, which end in LF, CRLF or CR, and counts them.
 type Lines struct {
-	*bufio.Scanner
-	Number int // of the current line, from 1
-	in     *Input
+	Number     int  // of the current line, from 1
+	HasEnd     bool // false for a last line that may be cut short
+	in         *Input
+	blocks     *bufio.Scanner // of whole lines
+	line, rest []byte
 }
 
 // Lines starts to scan in.
 func (in *Input) Lines() *Lines {
-	l := &Lines{Scanner: bufio.NewScanner(in), in: in}
-	l.Buffer(make([]byte, bufferSize), MaxLine)
-	l.Split(splitLine)
+	l := &Lines{blocks: bufio.NewScanner(in), in: in}
+	l.blocks.Buffer(make([]byte, bufferSize), MaxLine)
+	l.blocks.Split(splitBlock)
 	return l
 }
 
 // Scan moves to the next line.
 func (l *Lines) Scan() bool {
-	if !l.Scanner.Scan() {
-		return false
+	if len(l.rest) == 0 {
+		if !l.blocks.Scan() {
+			return false
+		}
+		l.rest = l.blocks.Bytes()
 	}
-	l.Number++
+	end := bytes.IndexByte(l.rest, '\n')
+	l.Number, l.HasEnd = l.Number+1, end >= 0
+	if !l.HasEnd {
+		l.line, l.rest = l.rest, nil
+		return true
+	}
+	l.line, l.rest = bytes.TrimSuffix(l.rest[:end], []byte("\r")), l.rest[end+1:]
 	return true
 }
+
+// Bytes returns the current line without its end. It is valid until Scan.
+func (l *Lines) Bytes() []byte { return l.line }
 
 // Blame returns err with the file's name and the current line before it.
 func (l *Lines) Blame(err error) error { return l.in.At(l.Number, err) }
 
 // Err says why scanning stopped before the end of the file, if it did.
 func (l *Lines) Err() error {
-	err := l.Scanner.Err()
+	err := l.blocks.Err()
 	if errors.Is(err, bufio.ErrTooLong) {
 		err = fmt.Errorf("the line is longer than the limit of %d MiB", MaxLine>>20)
 	}
@@ -53,31 +67,18 @@ func (l *Lines) Err() error {
 	return nil
 }
 
-// splitLine looks through a short window at a time, so that a file with only
-// one kind of line end does not cost a search of the whole buffer for each line.
-func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	const window = 256
-	for start := 0; start < len(data); start += window {
-		part := data[start:min(start+window, len(data))]
-		lf := bytes.IndexByte(part, '\n')
-		if lf >= 0 {
-			part = part[:lf]
-		}
-		cr := bytes.IndexByte(part, '\r')
-		switch end := start + cr; {
-		case cr < 0 && lf < 0:
-		case cr < 0:
-			return start + lf + 1, data[:start+lf], nil
-		case end+1 == len(data) && !atEOF: // it may be half of a CRLF
-			return 0, nil, nil
-		case end+1 < len(data) && data[end+1] == '\n':
-			return end + 2, data[:end], nil
-		default:
-			return end + 1, data[:end], nil
+// splitBlock returns all the whole lines in data, with LF for each lone CR.
+func splitBlock(data []byte, atEOF bool) (advance int, block []byte, err error) {
+	if !atEOF { // a last CR may be half of a CRLF
+		data = data[:1+bytes.LastIndexAny(bytes.TrimSuffix(data, []byte("\r")), "\r\n")]
+	}
+	for i := bytes.IndexByte(data, '\r'); i >= 0 && i < len(data); i++ {
+		if data[i] == '\r' && (i+1 == len(data) || data[i+1] != '\n') {
+			data[i] = '\n'
 		}
 	}
-	if atEOF && len(data) > 0 {
-		return len(data), data, nil
+	if len(data) == 0 {
+		return 0, nil, nil
 	}
-	return 0, nil, nil
+	return len(data), data, nil
 }

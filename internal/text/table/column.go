@@ -53,6 +53,8 @@ func NewColumn(name string) Column {
 			c.Unit, c.Words = unit, c.Words[:max(1, len(c.Words)-1)]
 		} else if unit := units[c.Words[0]]; unit.Measures == Size && len(c.Words[0]) > 1 {
 			c.Unit = unit
+		} else if i := slices.IndexFunc(c.Words, func(word string) bool { return word == "ms" || word == "ns" }); i > 0 {
+			c.Unit = units[c.Words[i]] // as in "time_ms.solve"
 		}
 	}
 	c.Key = strings.Join(c.Words, "")
@@ -67,8 +69,9 @@ func (r *Reader) studyColumns() {
 	}
 	for i := range r.Columns {
 		c := &r.Columns[i]
-		c.study(r.Sample(i)) // once the first column is known, a footer is no part of the sample
-		tableMark = cmp.Or(tableMark, c.mark)
+		cells := r.Sample(i) // once the first column is known, a footer is no part of the sample
+		c.study(cells)
+		tableMark, r.endings = cmp.Or(tableMark, c.mark), cells[:max(0, len(cells)-1)]
 	}
 	for i := range r.Columns {
 		r.Columns[i].separator, r.Columns[i].mark = r.Separator, cmp.Or(r.Columns[i].mark, tableMark)
@@ -107,7 +110,11 @@ var errMixedUnits = errors.New("mixes numbers with and without a unit in one col
 
 // Number returns a cell's number, in the column's Unit. An empty cell, or one such as "n/a", gives NaN. Any other number is finite.
 func (c *Column) Number(cell []byte) (float64, error) {
-	value, unit, err := c.read(cell)
+	value, suffix := leadingNumber(cell, c.mark)
+	if value >= 0 && len(suffix) == 0 && c.plain { // as most are
+		return value, nil
+	}
+	value, unit, err := c.read(cell, value, suffix)
 	if err == nil && !math.IsNaN(value) {
 		value, err = c.convert(value, unit)
 	}
@@ -125,8 +132,8 @@ func (c *Column) blame(cell []byte, err error) error {
 	return fmt.Errorf(`%s"%s" %w`, strings.TrimPrefix(display.Clip(c.Name, 40)+": ", ": "), display.Clip(string(cell), 40), err)
 }
 
-func (c *Column) read(cell []byte) (float64, Unit, error) {
-	value, suffix := leadingNumber(cell, c.mark)
+// read takes a cell, and what leadingNumber made of it.
+func (c *Column) read(cell []byte, value float64, suffix []byte) (float64, Unit, error) {
 	if len(suffix) > 0 && value >= 0 && string(suffix) != c.suffix {
 		c.suffix, c.suffixUnit = string(suffix), unitNamed(bytes.TrimSpace(suffix))
 	}

@@ -20,7 +20,8 @@ var (
 	// Neither a title such as "[results]" is JSON, nor a line such as "[1] took 4 s" or "[1,0]<stdout>".
 	startsJSON    = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*([\[\]{"\d-]|null|$))`)
 	startsLog     = regexp.MustCompile(`^\s*\[[^\[\]{"\n]*\][ \t]*[^\s,\]]`)
-	startsIndexed = regexp.MustCompile(`^\s*\{\s*"\d+"`)
+	startsIndexed = regexp.MustCompile(`^\s*\{\s*"(rank[ _]?)?\d+"`)
+	startsRows    = regexp.MustCompile(`^\[\s*\{`)
 	// Looking for a key that comes twice would take a third of the time.
 	unchecked = jsontext.AllowDuplicateNames(true)
 )
@@ -93,6 +94,7 @@ func (s *jsonSource) enter(dec *files.JSON, name string) error {
 // enterMembers reads an object of columns, an object around an array of rows, or a lone row.
 // Columns come one after another, so their text has to be kept until the last has begun.
 func (s *jsonSource) enterMembers(in *files.Input, dec *files.JSON, head []byte) error {
+	isRow, rows := false, []cursor(nil)
 	err := readMembers(dec, func(int) error {
 		key, err := dec.ReadToken()
 		if err != nil {
@@ -100,20 +102,26 @@ func (s *jsonSource) enterMembers(in *files.Input, dec *files.JSON, head []byte)
 		}
 		name, line := key.String(), dec.Line()
 		value, err := dec.ReadValue()
+		isRow = isRow || name == "rank" && value.Kind() == '0'
 		switch {
 		case err != nil, name == "columns" && json.Unmarshal(value, &s.ordered) == nil:
 		case len(s.cursors) == MaxColumns:
 			err = errTooWide
 		case value.Kind() == '[' && len(bytes.TrimSpace(value[1:])) > 1 || startsIndexed.Match(value):
 			err = s.enter(in.JSONFrom(bytes.NewReader(value.Clone()), line, unchecked), name)
+			if startsRows.Match(value) && (!isRow || bytes.Contains(value, []byte(`"rank"`))) {
+				rows = append(rows, s.cursors[len(s.cursors)-1])
+			}
 		}
 		return err
 	})
-	if err != nil {
+	switch {
+	case err != nil:
 		return dec.Blame(err)
-	}
-	if len(s.cursors) == 0 {
+	case isRow && rows == nil || s.cursors == nil: // the lists of one rank are no columns
 		s.cursors = []cursor{{JSON: in.JSONFrom(bytes.NewReader(head), 1)}}
+	case rows != nil:
+		s.cursors = rows
 	}
 	return dec.End()
 }
@@ -165,23 +173,34 @@ func (s *jsonSource) readElement(c cursor) error {
 		}
 	}
 	kind := c.PeekKind()
-	if closing[kind] == 0 || s.names != nil && len(s.cursors) == 1 && s.names[0] == string(c.name) {
+	switch {
+	case closing[kind] == 0 || s.names != nil && len(s.cursors) == 1 && s.names[0] == string(c.name):
 		return s.readCell(c, c.name)
+	case kind == '{':
+		return s.readObject(c, 0)
 	}
 	return readMembers(c.JSON, func(place int) error {
-		switch {
-		case kind == '{':
-			key, err := c.ReadValue()
-			if err != nil {
-				return err
-			}
-			s.key = appendCell(s.key[:0], key)
-		case place < len(s.ordered):
+		s.key = append(s.key[:0], 0, byte(place>>8), byte(place))
+		if place < len(s.ordered) {
 			s.key = append(s.key[:0], s.ordered[place]...)
-		default:
-			s.key = append(s.key[:0], 0, byte(place>>8), byte(place))
 		}
 		return s.readCell(c, s.key)
+	})
+}
+
+// readObject makes a column of each member, also of an object within it, as in "times.solve". Their names start with s.key[:prefix].
+func (s *jsonSource) readObject(c cursor, prefix int) error {
+	return readMembers(c.JSON, func(int) error {
+		key, err := c.ReadValue()
+		if err != nil {
+			return err
+		}
+		s.key = appendCell(s.key[:prefix], key)
+		if c.PeekKind() != '{' {
+			return s.readCell(c, s.key)
+		}
+		s.key = append(s.key, '.')
+		return s.readObject(c, len(s.key))
 	})
 }
 

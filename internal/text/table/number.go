@@ -68,8 +68,8 @@ var units = func() map[string]Unit {
 	add(Unit{Time, 1e-6}, "us", "μs", "usec", "usecs", "microseconds")
 	add(Unit{Time, 1e-3}, "ms", "msec", "msecs", "milliseconds")
 	add(Unit{Time, 1}, "s", "sec", "secs", "second", "seconds")
-	add(Unit{Time, 60}, "min", "minutes")
-	add(Unit{Time, 3600}, "h", "hours")
+	add(Unit{Time, 60}, "min", "mins", "minute", "minutes")
+	add(Unit{Time, 3600}, "h", "hour", "hours")
 	return all
 }()
 
@@ -115,6 +115,8 @@ func count(cells [][]byte, kind Kind) (n int) {
 
 func isDigit(b byte) bool { return b-'0' < 10 }
 
+func startsWithDigit(text []byte) bool { return len(text) > 0 && isDigit(text[0]) }
+
 // digits reads a cell of nothing but digits, which most are.
 func digits(cell []byte) (n int64, ok bool) {
 	for _, b := range cell {
@@ -154,18 +156,31 @@ func leadingNumber(cell []byte, mark byte) (value float64, rest []byte) {
 	return float64(whole) / math.Pow10(n-1-markAt), cell[n:]
 }
 
-// The forms of Slurm (1-02:03:04, 02:03:04 and 03:04.5), and of the shell's time and Go (1h2m3.5s).
-var duration = regexp.MustCompile(`^(?:(?:(\d+)-)?(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$|^(?:(\d+)d ?)?(?:(\d+)h ?)?(\d+)m ?(\d+(?:[.,]\d+)?)s$`)
+// The forms of Slurm (1-02:03:04, 02:03:04 and 03:04.5), and parts with their units (1h2m3.5s, or 2 min 3 s).
+var (
+	clockTime = regexp.MustCompile(`^(?:(?:(\d+)-)?(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)$`)
+	timePart  = regexp.MustCompile(`(\d+(?:[.,]\d+)?) ?([a-zμ]+)(?:,? and |,? )?`)
+)
 
 // durationOf returns the seconds of a time in several units, or NaN.
-func durationOf(cell []byte) float64 {
-	if !bytes.ContainsAny(cell, ":m") || !duration.Match(cell) {
+func durationOf(cell string) (seconds float64) {
+	for i, part := range clockTime.FindStringSubmatch(cell) {
+		n, _ := strconv.ParseFloat(part, 64) // a part that is absent is 0, and so is the whole
+		seconds += n * [...]float64{0, 24 * 3600, 3600, 60, 1}[i]
+		if i == 4 {
+			return seconds
+		}
+	}
+	parts := timePart.FindAllStringSubmatch(cell, -1)
+	if len(parts) < 2 || timePart.ReplaceAllString(cell, "") != "" {
 		return math.NaN()
 	}
-	seconds := 0.0
-	for i, part := range duration.FindSubmatch(cell)[1:] {
-		n, _ := strconv.ParseFloat(strings.Replace(string(part), ",", ".", 1), 64) // a part that is absent is 0
-		seconds += n * [...]float64{24 * 3600, 3600, 60, 1}[i%4]
+	for _, part := range parts {
+		unit := cmp.Or(map[string]Unit{"d": {Time, 24 * 3600}, "m": units["min"]}[part[2]], units[part[2]])
+		if unit.Measures != Time {
+			return math.NaN()
+		}
+		seconds += unit.ToBase(parse(strings.Replace(part[1], ",", ".", 1)))
 	}
 	return seconds
 }
@@ -197,7 +212,7 @@ func readingOf(cell []byte) reading {
 	}
 	// This makes full-width digits, no-break spaces and the like plain, and drops the colon of "3: 100".
 	cell = bytes.TrimRight([]byte(plainSigns.Replace(norm.NFKC.String(string(cell)))), ": ")
-	if seconds := durationOf(cell); seconds >= 0 {
+	if seconds := durationOf(string(cell)); seconds >= 0 {
 		return reading{seconds, seconds, Unit{Time, 1}}
 	}
 	end := bytes.LastIndexAny(cell, "0123456789.") + 1

@@ -42,13 +42,16 @@ type Reader struct {
 	sample  []row            // read ahead, and not yet handed out
 	readRow func(*row) error // the rows after the sample; io.EOF at the end
 	row
-	err error
+	endings []string // the last column's cells in the sample, but for the last
+	err     error
 }
 
 type row struct {
 	cells    [][]byte
 	line     int
 	restarts bool // the row is the header again
+	isOpen   bool // the file ends with it, without a line end
+	empties  int  // the empty lines above it
 }
 
 // New reads the layout of the table in in, which has at least one row. The
@@ -96,14 +99,14 @@ func (r *Reader) Column(names ...string) int {
 // Sample returns a column's cells in the first rows, without those that sum up others. Call it before Next.
 func (r *Reader) Sample(column int) (cells []string) {
 	for _, row := range r.sample {
-		if !row.restarts && !isSummary(row.cell(0)) && !r.isFooter(row) {
+		if !row.restarts && !isSummary(row.cell(0)) && !r.isFooter(row.cells) {
 			cells = append(cells, string(row.cell(column)))
 		}
 	}
 	return cells
 }
 
-func (r row) cell(column int) []byte {
+func (r *row) cell(column int) []byte {
 	if column < 0 || column >= len(r.cells) {
 		return nil
 	}
@@ -122,10 +125,10 @@ func (r *Reader) Next() bool {
 		case r.err != nil:
 		case r.restarts:
 			r.Restarts++
-		case r.AllowsFooter && r.isFooter(r.row):
-			r.FooterLine = cmp.Or(r.FooterLine, r.line)
-		case len(r.cells) == len(r.Columns) && r.FooterLine == 0:
+		case len(r.cells) == len(r.Columns) && r.FooterLine == 0 && !r.isOpen && startsWithDigit(r.cells[0]):
 			return true
+		case r.AllowsFooter && r.isFooter(r.cells):
+			r.FooterLine = cmp.Or(r.FooterLine, r.line)
 		default:
 			r.err = r.checkRow()
 			return r.err == nil
@@ -135,12 +138,11 @@ func (r *Reader) Next() bool {
 }
 
 // isFooter says whether a row is a sentence, below rows that start with a number.
-func (r *Reader) isFooter(row row) bool {
-	first := row.cell(0)
-	if len(first) == 0 || isDigit(first[0]) || r.Columns[0].Kind != Numbers || kindOf(first) != Words {
+func (r *Reader) isFooter(cells [][]byte) bool {
+	if len(cells) == 0 || startsWithDigit(cells[0]) || r.Columns[0].Kind != Numbers || kindOf(cells[0]) != Words {
 		return false
 	}
-	return r.FooterLine > 0 || len(row.cells) != len(r.Columns) || count(row.cells, Words) > 1 && !isSummary(first)
+	return r.FooterLine > 0 || len(cells) != len(r.Columns) || count(cells, Words) > 1 && !isSummary(cells[0])
 }
 
 // checkRow accepts another number of cells where that cannot put a value in the wrong column or hide a truncation.
@@ -153,8 +155,21 @@ func (r *Reader) checkRow() error {
 		return r.Blame(fmt.Errorf("the row has %s, and the table has %s", display.Count(have, "cell"), display.Count(want, "column")))
 	case have < want && r.Separator != 0 && slices.ContainsFunc(r.Columns[have:], func(c Column) bool { return c.Kind == Numbers }):
 		return r.Blame(fmt.Errorf("the row has only %d of the %d columns; is it cut short?", have, want))
+	case r.isOpen && r.lacksEnding(r.cell(want-1)):
+		return r.Blame(fmt.Errorf("%w: %.40q is shorter than the numbers above it, and has no line end; add one if it is whole", files.ErrTruncated, r.cell(want-1)))
 	}
 	return nil
+}
+
+var exponent, decimals = regexp.MustCompile(`[eEdD][-+]\d\d+$`), regexp.MustCompile(`[.,]\d\d`)
+
+// lacksEnding says whether a number stops before the decimals or the exponent that all those above it have.
+func (r *Reader) lacksEnding(cell []byte) bool {
+	allHave := func(part *regexp.Regexp) bool {
+		return len(r.endings) > 1 && !slices.ContainsFunc(r.endings, func(above string) bool { return !part.MatchString(above) })
+	}
+	_, isWhole := digits(cell)
+	return isWhole && allHave(decimals) || startsWithDigit(cell) && allHave(exponent) && !exponent.Match(cell)
 }
 
 // Err says why Next stopped before the end of the table, if it did.
@@ -167,6 +182,9 @@ func (r *Reader) Err() error {
 
 // Line returns the line of the file on which the row stands.
 func (r *Reader) Line() int { return r.line }
+
+// EmptyLines returns how many the file has above the row.
+func (r *Reader) EmptyLines() int { return r.empties }
 
 // Blame returns err with the file's name and the row's line before it.
 func (r *Reader) Blame(err error) error { return r.in.At(r.line, err) }

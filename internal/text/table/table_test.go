@@ -53,6 +53,7 @@ func TestReadings(t *testing.T) {
 		"1,23,4": {none, none}, "1.2.3": {none, none}, "2027-01-02": {none, none}, "0x10": {none, none}, "1d3": {none, none},
 		"5 m": {none, none}, "5 apples": {none, none}, "e5": {none, none}, ".": {none, none}, "10:61": {none, none},
 		"10:30": {630, 630}, "1-01:40:00": {92400, 92400}, "09:58.5": {598.5, 598.5}, "1m2.5s": {62.5, 62.5}, "1h0m3s": {3603, 3603},
+		"2 min, 3 s": {123, 123}, "3 seconds 500 milliseconds": {3.5, 3.5}, "1d 2h": {93600, 93600}, "2 kB 3 s": {none, none},
 	} {
 		r := readingOf([]byte(cell))
 		got := [2]float64{r.withPoint, r.withComma}

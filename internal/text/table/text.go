@@ -24,6 +24,7 @@ type textSource struct {
 	separator       byte
 	header          []byte // as written, to know it when it comes again
 	cells           [][]byte
+	empties         int // lines so far
 	hashStartsNames bool
 }
 
@@ -71,13 +72,16 @@ var (
 )
 
 func (s *textSource) skips(line []byte) bool {
+	if len(bytes.TrimSpace(line)) == 0 {
+		s.empties++
+	}
 	return isDecoration(line) && (!s.hashStartsNames || !hashRow.Match(line))
 }
 
 // readSample returns the first records, and the last comments above them.
 func (s *textSource) readSample() (records, comments []record, err error) {
 	for size := 0; err == nil && len(records) < SampleRows && (size < sampleBytes || len(records) < 2) && s.Scan(); {
-		r := record{bytes.Clone(s.Bytes()), row{line: s.Number}}
+		r := record{bytes.Clone(s.Bytes()), row{line: s.Number, isOpen: !s.HasEnd, empties: s.empties}}
 		switch {
 		case s.skips(r.text):
 			if isComment(bytes.TrimSpace(r.text)) && len(records) == 0 && len(r.text) < maxQuotedCell {
@@ -100,20 +104,18 @@ func (s *textSource) readSample() (records, comments []record, err error) {
 
 func (s *textSource) next(r *row) error {
 	for s.Scan() {
-		text, open := s.Bytes(), false
-		startsWithDigit := len(text) > 0 && isDigit(text[0])
-		if !startsWithDigit && s.skips(text) {
+		text := s.Bytes()
+		if !startsWithDigit(text) && s.skips(text) {
 			continue
 		}
-		r.line, r.restarts = s.Number, bytes.Equal(text, s.header)
-		s.cells, open = split(s.cells[:0], text, s.separator, tooManyColumns)
-		if open {
+		cells, inQuotes := split(s.cells[:0], text, s.separator, tooManyColumns)
+		s.cells, r.cells, r.line, r.restarts, r.isOpen, r.empties = cells, cells, s.Number, bytes.Equal(text, s.header), !s.HasEnd, s.empties
+		if inQuotes {
 			text, err := s.restOfRecord()
 			r.cells, _ = split(nil, text, s.separator, tooManyColumns)
 			return err
 		}
-		if startsWithDigit || !isBlank(s.cells, text) {
-			r.cells = s.cells
+		if startsWithDigit(text) || !isBlank(cells, text) {
 			return nil
 		}
 	}
