@@ -25,8 +25,10 @@ const (
 	// So it is where work comes in smaller pieces than this: the messages that spreading it takes would eat up much of the gain.
 	minSecondsPerCall = 20e-6
 	// The last and least ranks that hold this share of the blame are noise.
-	noiseShare  = 0.05
-	maxCulprits = 1000
+	noiseShare = 0.05
+	// On shared cores, so is a rank with less than this share of the first one's.
+	schedulingShare = 0.2
+	maxCulprits     = 1000
 )
 
 // Pattern says how an imbalance behaves over time.
@@ -112,7 +114,7 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		return gain >= max(imbalancedGainShare*t.Elapsed, minGainSeconds) && 1+gain/work.Mean > o.Rule.Threshold
 	}
 	a.Imbalanced = a.Imbalanced || isCostly(t.Gain) && (p.Elapsed > 0 || steps != nil)
-	a.Undecided = !a.Imbalanced && t.MayHideMore && work.N > 1 && isCostly(t.Unattributed)
+	a.Undecided = !a.Imbalanced && t.MayHideMore && !steps.EvenWithinHosts && work.N > 1 && isCostly(t.Unattributed)
 	if caused != nil {
 		a.Timeline = steps.timeline(caused, t.Gain)
 	}
@@ -127,7 +129,7 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		a.Culprits = culpritsOfTotals(work, peers, t.Gain)
 		return
 	}
-	a.Culprits, a.Episodes, a.InTurn = culpritsOf(caused, t.Gain), episodes(a.Timeline, steps.Length), inTurn
+	a.Culprits, a.Episodes, a.InTurn = culpritsOf(steps.beyondScheduling(caused), t.Gain), episodes(a.Timeline, steps.Length), inTurn
 	switch {
 	case a.Episodes != nil:
 		a.Pattern = Episode
@@ -254,6 +256,20 @@ func episodes(timeline []Stretch, length float64) []Span {
 		return nil
 	}
 	return spans
+}
+
+// beyondScheduling leaves out the small blame that every rank gets where all take turns on the cores.
+func (s *Steps) beyondScheduling(blame []float64) []float64 {
+	if !s.SharedCores {
+		return blame
+	}
+	least, blame := schedulingShare*slices.Max(blame), slices.Clone(blame)
+	for rank := range blame {
+		if blame[rank] < least {
+			blame[rank] = 0
+		}
+	}
+	return blame
 }
 
 // culpritsOfTotals blames the outliers by their excess, or else all ranks above the mean.

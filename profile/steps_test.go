@@ -276,3 +276,12 @@ func TestAStarvedRankIsNamedThoughNobodyWaitsForIt(t *testing.T) {
 	assert.Equal(t, []profile.Starved{{Rank: 2, Share: 0.5, Seconds: 1.25}}, starved(0, 0.1, 5, 2))
 	assert.Empty(t, starved(3, 4, 5, 4), "the whole host is busy")
 }
+
+func TestSchedulingMakesNoCulprits(t *testing.T) {
+	p := stepped(4, 40, func(step, rank int) float64 {
+		return slowIf(rank == 2 && step%10 > 0 || rank == 1 && step%10 == 0, 0.02, 0.01)
+	})
+	assert.Equal(t, []int{1, 2}, culpritRanks(analyze(t, p)))
+	p.Steps.SharedCores = true
+	assert.Equal(t, []int{2}, culpritRanks(analyze(t, p)))
+}

@@ -91,7 +91,7 @@ func communicationBound(t *profile.Timing) string {
 
 // caveats says what the verdict does not cover.
 func (s *subject) caveats() (sentences []string) {
-	if t := s.Timing; t != nil && t.MayHideMore && s.Imbalanced {
+	if t := s.Timing; t != nil && t.MayHideMore && !s.Undecided {
 		sentences = append(sentences, "More may be lost: "+s.unattributed())
 	}
 	if s.Starved != nil {

@@ -170,11 +170,14 @@ func (p played) testClocks(t *testing.T) {
 				assert.InDelta(t, job.Gain(), gainShare(a), 0.04, "call %d, %v ahead", via, ahead)
 			}
 			even := playback.Job{Ranks: 4, Steps: 2000, Via: via, Work: jittered(500*us, 0.05, 0), Transfer: jittered(100*us, 0.5, 1)}
-			assert.False(t, onTwoMachines(even, ahead).Imbalanced, "call %d, %v ahead", via, ahead)
+			assert.Equal(t, profile.Balanced, onTwoMachines(even, ahead).Status(), "call %d, %v ahead", via, ahead)
 		}
 		// Steps that are far shorter than the offset cannot be lined up.
 		a := onTwoMachines(rotating(2, 50_000, via, 50*us), 40*ms)
 		assert.Less(t, a.Timing.Transfer, 0.05*a.Profile.Elapsed, "waiting is not called transfer")
+		assert.NotEqual(t, profile.Balanced, a.Status())
+		a = onTwoMachines(planted(8, 20_000, via, 50*us, func(step, rank int) bool { return 4+step%4 == rank }), 40*ms)
+		assert.False(t, a.Profile.Steps.EvenWithinHosts, "the second host's ranks share a clock")
 	}
 }
 

@@ -117,15 +117,13 @@ __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
     if (now < line->due) return;
     if (kind < IN_LOCAL_CALL) {
         write_states(line, burst_state(line, kind), line->burst_start, now);
-    } else if (line->polling) {
-        struct state state = call_state(line, line->polls_start, now);
-        state.kind |= STATE_IS_OPEN;
-        write_states(line, state, line->polls_start, now);
-    } else {
-        struct state state = call_state(line, line->since, now);
-        state.queued_in_call = off.queued;
-        write_states(line, state, line->since, now);
+        return;
     }
+    uint64_t since = line->polling ? line->polls_start : line->since;
+    struct state state = call_state(line, since, now);
+    state.queued_in_call = off.queued;
+    if (line->polling) state.kind |= STATE_IS_OPEN;
+    write_states(line, state, since, now);
 }
 
 // Until the run of polls ends, a pause in which the thread did not run is noted as blocked work.

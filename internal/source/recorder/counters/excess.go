@@ -189,7 +189,7 @@ func (n *namer) placeOf(doing activity, address symbols.Address, method uint64) 
 	}
 	switch {
 	case doing == runsProgram:
-	case n.resolver.IsGoProgram(address.File): // all its system calls are made by one function
+	case address.File.Name() == "" || n.resolver.IsGoProgram(address.File): // Go makes all its system calls in one function
 		return place{activity: doing}
 	default:
 		p.activity = doing

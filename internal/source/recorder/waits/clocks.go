@@ -19,6 +19,53 @@ func (job *Job) hasManyMachines() bool {
 	return slices.ContainsFunc(job.Ranks, func(r Rank) bool { return r.States != nil && r.Machine != job.Ranks[first].Machine })
 }
 
+// Over all machines together, a rank may hold up its own machine's for this share of the run in a job that is even.
+const maxHeldUpShare = 0.1
+
+// isEvenWithinMachines compares only ranks that share a clock, so it holds however short the steps are.
+// It is false if a rank is alone on its machine.
+func (c *counter) isEvenWithinMachines() bool {
+	machines := map[uint64][]int32{}
+	for rank, r := range c.job.Ranks {
+		if r.States != nil {
+			machines[r.Machine] = append(machines[r.Machine], int32(rank))
+		}
+	}
+	heldUp := 0.0
+	for _, ranks := range machines {
+		instants := len(c.job.Ranks[ranks[0]].States)
+		for instant := range instants {
+			if len(ranks) == 1 || c.isHeldUp(ranks, instant) {
+				heldUp += 1 / float64(instants)
+			}
+		}
+		if heldUp >= maxHeldUpShare {
+			return false
+		}
+	}
+	return true
+}
+
+// isHeldUp says whether at least half of the ranks stay in MPI until one of them has done its extra work.
+func (c *counter) isHeldUp(ranks []int32, instant int) bool {
+	last := int32(noRank)
+	for _, rank := range ranks {
+		s := &c.states[rank]
+		*s = c.job.Ranks[rank].States[instant]
+		if s.Kind == Working && (last == noRank || s.Until > c.states[last].Until) {
+			last = rank
+		}
+	}
+	waiters := 0
+	for _, rank := range ranks {
+		s := &c.states[rank]
+		if last != noRank && s.inTransit() && s.Until >= c.states[last].Until && c.reason(rank, last) != outOfStep {
+			waiters++
+		}
+	}
+	return 2*waiters >= len(ranks)
+}
+
 // alignClocks moves all states to the clock of the machine with the first rank, and says whether
 // every clock could be compared with it. All ranks end a barrier, and calls like it, at one time.
 func (job *Job) alignClocks() (checked bool) {

@@ -52,15 +52,16 @@ type tally struct {
 
 type counter struct {
 	*chains
-	tallies       []tally
-	holdups       []Holdup
-	draw          *rand.Rand
-	heavyInstants float64 // at which a waiter's root is heavier than the waiter and than the median rank
-	anyWorking    float64
-	manyWorking   float64
-	mostWorking   float64
-	clocksChecked bool
-	tally         *profile.StepTally
+	tallies         []tally
+	holdups         []Holdup
+	draw            *rand.Rand
+	heavyInstants   float64 // at which a waiter's root is heavier than the waiter and than the median rank
+	anyWorking      float64
+	manyWorking     float64
+	mostWorking     float64
+	clocksChecked   bool
+	evenWithinHosts bool
+	tally           *profile.StepTally
 }
 
 // Find returns who held up whom, or nil if there is no instant. It changes the job's states where clocks differ or a rank is starved.
@@ -68,7 +69,9 @@ func Find(job *Job) (*profile.Steps, []Holdup) {
 	if len(job.Instants) == 0 {
 		return nil, nil
 	}
-	c := &counter{clocksChecked: job.alignClocks(), chains: newChains(job), draw: rand.New(rand.NewPCG(0, 0)), tallies: make([]tally, len(job.Ranks))}
+	c := &counter{chains: newChains(job), draw: rand.New(rand.NewPCG(0, 0)), tallies: make([]tally, len(job.Ranks))}
+	c.evenWithinHosts = job.hasManyMachines() && c.isEvenWithinMachines()
+	c.clocksChecked = job.alignClocks()
 	c.tally = profile.NewStepTally(len(job.Ranks), job.Length)
 	for instant := range job.Instants {
 		c.follow(instant)
@@ -277,6 +280,7 @@ func (c *counter) steps() *profile.Steps {
 	}
 	s := c.tally.Steps()
 	s.InTurn, s.SharedCores = serial > total/2 && c.mostWorking < maxMostTogetherShare*c.anyWorking, job.SharedCores
+	s.EvenWithinHosts = c.evenWithinHosts
 	c.splitMPI(s)
 	return s
 }
