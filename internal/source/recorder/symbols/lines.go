@@ -49,8 +49,6 @@ func (o *object) line(offset uint64) Line {
 	if data == nil {
 		return Line{}
 	}
-	o.dwarfMutex.Lock()
-	defer o.dwarfMutex.Unlock()
 	unit, err := data.Reader().SeekPC(address)
 	if err != nil {
 		return Line{}

@@ -27,9 +27,7 @@ type object struct {
 	debug   *elf.File    // the same as code, unless there is a separate debug file
 	symbols []elf.Symbol // of functions, by address
 	goTable *gosym.Table // nil unless the file has Go code
-
-	dwarf      func() *dwarf.Data
-	dwarfMutex sync.Mutex // dwarf.Data fills caches as it is read
+	dwarf   func() *dwarf.Data
 }
 
 // openObject returns nil if the file cannot be read or is not the one that ran.

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 )
 
 // File is a program or a library as it was when it ran.
@@ -38,10 +37,9 @@ type Line struct {
 	Number int
 }
 
-// Resolver reads each file once. Its zero value is ready, and its methods but Close may be called at the same time.
+// Resolver reads each file once. Its zero value is ready.
 type Resolver struct {
-	mutex   sync.Mutex
-	objects map[File]func() *object
+	objects map[File]*object // nil for a file that cannot be read
 }
 
 // Function returns the function that holds the address.
@@ -78,8 +76,8 @@ func (r *Resolver) IsGoProgram(f File) bool {
 
 // Close closes the files.
 func (r *Resolver) Close() {
-	for _, open := range r.objects {
-		if o := open(); o != nil {
+	for _, o := range r.objects {
+		if o != nil {
 			o.close()
 		}
 	}
@@ -87,17 +85,15 @@ func (r *Resolver) Close() {
 }
 
 func (r *Resolver) object(f File) *object {
-	r.mutex.Lock()
 	if r.objects == nil {
-		r.objects = map[File]func() *object{}
+		r.objects = map[File]*object{}
 	}
-	open := r.objects[f]
-	if open == nil {
-		open = sync.OnceValue(func() *object { return openObject(f) })
-		r.objects[f] = open
+	o, known := r.objects[f]
+	if !known {
+		o = openObject(f)
+		r.objects[f] = o
 	}
-	r.mutex.Unlock()
-	return open()
+	return o
 }
 
 // ignorePanic is deferred around Go's debug packages, which say that a damaged file may make them panic.

@@ -168,7 +168,9 @@ func (c *chains) offerToGathering(g *gathering, member, root int32) {
 		return
 	}
 	for ; g.reached < len(g.waiters) && c.latestEnd(g.waiters[g.reached]) >= c.states[root].Until; g.reached++ {
-		if waiter := g.waiters[g.reached]; c.offer(waiter, root, root) && member == root && !g.anyone {
+		waiter := g.waiters[g.reached]
+		taken := c.offer(waiter, root, root)
+		if taken && member == root && !g.anyone {
 			c.via[waiter] = g
 		}
 	}
