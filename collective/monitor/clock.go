@@ -1,20 +1,35 @@
 package monitor
 
 import (
+	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/outlierprobe/outlierprobe/collective/internal/goroutine"
 )
 
-// computeClock stands still while its goroutine is inside the monitored Comm. Other goroutines compute on meanwhile.
+// computeClock is one goroutine's. It stands still while that is inside the monitored Comm or, where all ranks take turns on cores, waits for one.
 type computeClock struct {
-	start  time.Time
-	waited atomic.Int64 // nanoseconds
+	stood    atomic.Int64 // nanoseconds
+	mu       sync.Mutex   // a timer may be stopped by another goroutine
+	coreWait coreWait
 }
 
-func (c *computeClock) now() time.Duration {
-	return time.Since(c.start) - time.Duration(c.waited.Load())
+// reading is the time since New, and how much of it a clock has run.
+type reading struct {
+	clock            *computeClock
+	elapsed, onClock time.Duration
+}
+
+func (m *Monitor) read(c *computeClock) reading {
+	if m.sharesCores {
+		c.mu.Lock()
+		c.stood.Add(int64(c.coreWait.sinceLast()))
+		c.mu.Unlock()
+	}
+	elapsed := time.Since(m.start)
+	return reading{c, elapsed, elapsed - time.Duration(c.stood.Load())}
 }
 
 // ownClock returns the clock of the calling goroutine.
@@ -22,15 +37,72 @@ func (m *Monitor) ownClock() *computeClock {
 	id := goroutine.Current()
 	clock, known := m.clocks.Load(id)
 	if !known {
-		clock, _ = m.clocks.LoadOrStore(id, &computeClock{start: m.start})
+		clock, _ = m.clocks.LoadOrStore(id, new(computeClock))
 	}
 	return clock.(*computeClock)
 }
 
-func (m *Monitor) waitedSince(start time.Time) {
-	waited := int64(time.Since(start))
-	m.ownClock().waited.Add(waited)
-	m.waited.Add(waited)
+// entry is the start of a call of the monitored Comm.
+type entry struct {
+	reading
+	inBackground          bool          // of the goroutine that calls Step, whose time counts for want of timers
+	processCPU, threadCPU time.Duration // if so
+}
+
+func (m *Monitor) enter() entry {
+	e := entry{reading: m.read(m.ownClock())}
+	e.inBackground = e.clock != m.stepClock.Load() && m.work.Load() == 0
+	if e.inBackground {
+		runtime.LockOSThread()
+		e.processCPU, e.threadCPU = m.rankCPU(processClock), m.rankCPU(threadClock)
+	}
+	return e
+}
+
+func (m *Monitor) leave(e entry) {
+	now := m.read(e.clock)
+	e.clock.stood.Add(int64(now.onClock - e.onClock))
+	m.waited.Add(int64(now.elapsed - e.elapsed))
+	if e.inBackground {
+		cpu, spun := m.rankCPU(processClock), m.rankCPU(threadClock)-e.threadCPU
+		runtime.UnlockOSThread()
+		m.background.cpu.Add(int64(spun))
+		m.background.idle.Add(int64(max(now.elapsed-e.elapsed-(cpu-e.processCPU-spun), 1)))
+		m.background.offCPU.Store(int64(now.elapsed - cpu))
+	}
+}
+
+// rankCPU reads a CPU clock, unless that is other ranks' as well.
+func (m *Monitor) rankCPU(clock int32) time.Duration {
+	if !m.hasOwnProcess {
+		return 0
+	}
+	return cpuTime(clock)
+}
+
+// background sums up the calls of other goroutines than that of Step, in nanoseconds.
+type background struct {
+	idle   atomic.Int64 // in this step, while no other thread computed; positive if there was any call
+	cpu    atomic.Int64 // that they have used
+	offCPU atomic.Int64 // the elapsed time less the process's CPU time, when the last one ended
+}
+
+// outsideOfComm returns the time of a step that the rank has not spent waiting, in the Comm or for a goroutine in there.
+func (m *Monitor) outsideOfComm(now reading) time.Duration {
+	outside, idle := now.onClock-m.log.onClock, time.Duration(m.background.idle.Swap(0))
+	if m.sharesCores && m.hasOwnProcess {
+		// Goroutines that wake each other wait for cores on threads that no clock follows.
+		before := m.log.cpu
+		m.log.cpu = cpuTime(processClock) - m.startCPU - time.Duration(m.background.cpu.Load())
+		if idle > 0 {
+			return min(outside, m.log.cpu-before)
+		}
+	}
+	// A rank that stayed off the CPU after the last call was not waiting for that, but for a file or the like.
+	if idle > 0 && now.elapsed-m.rankCPU(processClock)-time.Duration(m.background.offCPU.Load()) < idle/16 {
+		return outside - idle
+	}
+	return outside
 }
 
 // Limits on the steps that are kept between two verdicts. Past them, neighbouring steps are added up and count as one.
@@ -48,23 +120,18 @@ type stepLog struct {
 	totalOutside   int64
 
 	// Where the last step ended.
-	clock                          *computeClock
-	onClock, elapsed, waited, work time.Duration
-}
-
-func newStepLog(every, ranks int, clock *computeClock) stepLog {
-	entries := min(max(maxJobSteps/ranks, minRankSteps), maxRankSteps)
-	return stepLog{merged: (every-1)/entries + 1, clock: clock}
+	reading
+	waited, work, cpu time.Duration
 }
 
 // endStep logs the work since the end of the last step.
 func (m *Monitor) endStep() {
-	l, clock := &m.log, m.ownClock()
-	elapsed, waited, work := time.Since(m.start), time.Duration(m.waited.Load()), time.Duration(m.work.Load())
-	onClock := elapsed - time.Duration(clock.waited.Load())
-	outside := onClock - l.onClock
-	if clock != l.clock { // the step began on another goroutine
-		outside = max((elapsed-l.elapsed)-(waited-l.waited), 0)
+	l, now := &m.log, m.read(m.ownClock())
+	waited, work := time.Duration(m.waited.Load()), time.Duration(m.work.Load())
+	outside := max(m.outsideOfComm(now), 0)
+	if now.clock != l.clock { // the step began on another goroutine
+		outside = max((now.elapsed-l.elapsed)-(waited-l.waited), 0)
+		m.stepClock.Store(now.clock)
 	}
 	if l.steps%l.merged == 0 {
 		l.timed, l.outside = append(l.timed, 0), append(l.outside, 0)
@@ -73,7 +140,7 @@ func (m *Monitor) endStep() {
 	l.timed[len(l.timed)-1] += int64(work - l.work)
 	l.outside[len(l.outside)-1] += int64(outside)
 	l.totalOutside += int64(outside)
-	l.clock, l.onClock, l.elapsed, l.waited, l.work = clock, onClock, elapsed, waited, work
+	l.reading, l.waited, l.work = now, waited, work
 }
 
 // take empties the log, and returns the entries that count for a rank that has recorded times or not. They last until the next step.

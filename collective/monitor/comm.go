@@ -1,10 +1,6 @@
 package monitor
 
-import (
-	"time"
-
-	"github.com/outlierprobe/outlierprobe/collective"
-)
+import "github.com/outlierprobe/outlierprobe/collective"
 
 // Comm returns the monitor's Comm, wrapped so that it records what it sends and how long it waits. If no rank
 // records times of its own, all the time that the goroutine which calls Step spends outside it counts as compute.
@@ -13,28 +9,29 @@ func (m *Monitor) Comm() collective.Comm { return m.unnamed.Comm() }
 // Comm is [Monitor.Comm] with the messages recorded in this phase.
 func (p *Phase) Comm() collective.Comm {
 	p.monitor.wrapped.Store(true)
-	return &recordingComm{Comm: p.monitor.comm, phase: p}
+	return &recordingComm{p.monitor.comm, p.monitor, p}
 }
 
 type recordingComm struct {
 	collective.Comm
-	phase *Phase
+	monitor *Monitor
+	phase   *Phase
 }
 
 func (c *recordingComm) Allgather(send, recv []byte) error {
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	c.phase.Message(len(send))
 	return c.Comm.Allgather(send, recv)
 }
 
 func (c *recordingComm) Allgatherv(send, recv []byte, counts []int) error {
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	c.phase.Message(len(send))
 	return c.Comm.Allgatherv(send, recv, counts)
 }
 
 func (c *recordingComm) Bcast(buf []byte, root int) error {
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	if root == c.Rank() {
 		c.phase.Message(len(buf))
 	}
@@ -50,7 +47,7 @@ func (c *recordingComm) recordSends(sends []collective.Message) {
 }
 
 func (c *recordingComm) Exchange(sends, recvs []collective.Message) error {
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	c.recordSends(sends)
 	return c.Comm.Exchange(sends, recvs)
 }
@@ -60,11 +57,11 @@ func (c *recordingComm) StartExchange(sends, recvs []collective.Message) (wait f
 	if !ok {
 		return func() error { return nil }, c.Exchange(sends, recvs)
 	}
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	c.recordSends(sends)
 	finish, err := starter.StartExchange(sends, recvs)
 	return func() error {
-		defer c.phase.monitor.waitedSince(time.Now())
+		defer c.monitor.leave(c.monitor.enter())
 		return finish()
 	}, err
 }
@@ -74,34 +71,34 @@ func (c *recordingComm) Shortcut() (func(sends, recvs []collective.Message) erro
 	if !ok {
 		return nil, nil
 	}
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	exchange, err := shortcutter.Shortcut()
 	if exchange == nil {
 		return nil, err
 	}
 	return func(sends, recvs []collective.Message) error {
-		defer c.phase.monitor.waitedSince(time.Now())
+		defer c.monitor.leave(c.monitor.enter())
 		c.recordSends(sends)
 		return exchange(sends, recvs)
 	}, err
 }
 
 func (c *recordingComm) Split(color, key int) (collective.Comm, error) {
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	part, err := c.Comm.Split(color, key)
 	if part == nil {
 		return nil, err
 	}
-	return &recordingComm{Comm: part, phase: c.phase}, err
+	return &recordingComm{part, c.monitor, c.phase}, err
 }
 
 func (c *recordingComm) Close() error {
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	return c.Comm.Close()
 }
 
 func (c *recordingComm) Pipelines() (bool, error) {
-	defer c.phase.monitor.waitedSince(time.Now())
+	defer c.monitor.leave(c.monitor.enter())
 	if p, ok := c.Comm.(collective.Pipeliner); ok {
 		return p.Pipelines()
 	}

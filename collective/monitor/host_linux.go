@@ -1,6 +1,12 @@
 package monitor
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,8 +21,48 @@ func allowedCores() cores.Set {
 	return cores.FromMask(raw.As[uint64](mask[:]))
 }
 
-func processCPUTime() time.Duration {
+const processClock, threadClock = unix.CLOCK_PROCESS_CPUTIME_ID, unix.CLOCK_THREAD_CPUTIME_ID
+
+func cpuTime(clock int32) time.Duration {
 	var spent unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &spent) // every Linux has this clock
+	_ = unix.ClockGettime(clock, &spent) // every Linux has both clocks
 	return time.Duration(spent.Nano())
+}
+
+// coreWait follows a goroutine from thread to thread, and reads how long the kernel has kept each from a core.
+type coreWait struct {
+	thread int
+	queued time.Duration
+}
+
+// sinceLast returns the wait of the thread that made the last call. A goroutine that computes seldom leaves its thread.
+func (w *coreWait) sinceLast() time.Duration {
+	last := *w
+	w.thread = unix.Gettid()
+	w.queued = timeQueued(w.thread)
+	if w.thread == last.thread {
+		return w.queued - last.queued
+	}
+	return max(timeQueued(last.thread)-last.queued, 0)
+}
+
+// schedulerFiles keeps each thread's open, since opening takes ten times as long as reading.
+var schedulerFiles sync.Map
+
+// timeQueued is 0 for a thread that has ended, or where the kernel keeps no such count.
+func timeQueued(thread int) time.Duration {
+	file, isOpen := schedulerFiles.Load(thread)
+	if !isOpen {
+		opened, _ := os.Open(fmt.Sprintf("/proc/self/task/%d/schedstat", thread)) // a nil file fails to read
+		file, _ = schedulerFiles.LoadOrStore(thread, opened)
+	}
+	var text [64]byte
+	n, err := file.(*os.File).ReadAt(text[:], 0)
+	if errors.Is(err, unix.ESRCH) {
+		schedulerFiles.Delete(thread)
+	}
+	_, rest, _ := bytes.Cut(text[:n], []byte(" "))
+	second, _, _ := bytes.Cut(rest, []byte(" "))
+	nanoseconds, _ := strconv.ParseInt(string(second), 10, 64)
+	return time.Duration(nanoseconds)
 }

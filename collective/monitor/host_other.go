@@ -10,5 +10,10 @@ import (
 
 func allowedCores() cores.Set { return "" }
 
-// processCPUTime matters only where the cores are known.
-func processCPUTime() time.Duration { return 0 }
+const processClock, threadClock = 0, 1
+
+func cpuTime(int32) time.Duration { return 0 }
+
+type coreWait struct{}
+
+func (*coreWait) sinceLast() time.Duration { return 0 }

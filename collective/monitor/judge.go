@@ -35,6 +35,17 @@ func newJudge(rule outlier.Rule, hosts, coreSets []string) *judge {
 	return j
 }
 
+// allShareCores reports whether waiting for a core is every rank's lot, and so the fault of none.
+func (j *judge) allShareCores() bool {
+	shares := make([]bool, len(j.hosts))
+	for _, crowd := range j.crowds {
+		for _, rank := range crowd.Ranks {
+			shares[rank] = true
+		}
+	}
+	return !slices.Contains(shares, false)
+}
+
 // clockSlack is how far the ranks' times may exceed the elapsed time only because their clocks start apart.
 const clockSlack = 1.1
 
@@ -99,6 +110,7 @@ func (j *judge) addSteps(p *profile.Profile, tally *profile.StepTally, cpu []flo
 		return
 	}
 	if len(j.crowds) > 0 {
+		p.Steps.SharedCores = true
 		limitGain(p.Steps, j.gainOnSharedCores(p, work, cpu))
 	}
 }
@@ -127,7 +139,6 @@ func limitGain(s *profile.Steps, limit float64) {
 	if gain <= limit {
 		return
 	}
-	s.SharedCores = true
 	for rank := range s.Caused {
 		s.Caused[rank] *= limit / gain
 		s.Lost[rank] *= limit / gain
@@ -145,14 +156,11 @@ func (j *judge) profile(sizes *profile.SizeCounts) (*profile.Profile, error) {
 		return nil, errNothingRecorded
 	}
 	p.Title, p.Records, p.MessageSizes = filepath.Base(os.Args[0]), profile.OnHosts(j.hosts), sizes.Bins()
-	if j.latest.hidesWaiting() {
-		p.Notes = append(p.Notes, hiddenWaiting)
-	}
 	if p.Values(profile.Compute) == nil {
 		return p, nil
 	}
 	if len(j.crowds) > 0 {
-		p.Notes = append(p.Notes, "Ranks share cores, so their times include waiting for one.")
+		p.Notes = []string{"Ranks share cores."}
 	}
 	// Without steps the analysis takes each phase for one, which finds ranks that take turns within a step.
 	byPhases, err := profile.Analyze(p, profile.Options{Rule: j.rule})

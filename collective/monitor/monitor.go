@@ -3,11 +3,13 @@ package monitor
 import (
 	"bytes"
 	"cmp"
+	"crypto/rand"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,9 +23,6 @@ import (
 const defaultEvery = 100
 
 var errNothingRecorded = errors.New("no time or message has been recorded")
-
-const hiddenWaiting = "Another goroutine than the one that calls Step waits in the monitor's Comm. " +
-	"Waiting for that goroutine counts as compute and can hide an imbalance: time the work with Start and Stop."
 
 // Options configure a Monitor. Every and Rule must be the same on all ranks.
 type Options struct {
@@ -42,13 +41,17 @@ type Monitor struct {
 	steps    int64
 	log      stepLog
 	judge    *judge // on rank 0
-	warned   bool   // of hiddenWaiting
+
+	sharesCores, hasOwnProcess bool
 
 	unnamed *Phase
 	work    atomic.Int64 // nanoseconds recorded in all phases
 	waited  atomic.Int64 // nanoseconds of all goroutines inside the Comm that Comm returns
 	clocks  sync.Map     // a *computeClock by goroutine.ID
 	wrapped atomic.Bool
+
+	stepClock  atomic.Pointer[computeClock] // of the goroutine that last called Step
+	background background
 
 	mu     sync.Mutex
 	phases []*Phase // the first is the unnamed one
@@ -67,26 +70,39 @@ func New(c collective.Comm, o Options) (*Monitor, error) {
 	if _, err := o.Rule.Resolve(); err != nil {
 		return nil, err
 	}
-	host, _ := os.Hostname() // "" stands for unknown
-	hosts, err := collective.GatherText(c, host)
-	if err != nil {
-		return nil, err
-	}
-	coreSets, err := collective.GatherText(c, string(allowedCores()))
-	if err != nil {
-		return nil, err
-	}
 	m := &Monitor{comm: c, options: o}
-	if c.Rank() == 0 {
-		m.judge = newJudge(o.Rule, hosts, coreSets)
-	}
-	// The other ranks are through a gather before rank 0 is, and would count waiting for it as their first step.
-	if err := collective.Agree(c, nil); err != nil {
+	if err := m.meet(); err != nil {
 		return nil, err
 	}
-	m.start, m.startCPU = time.Now(), processCPUTime()
-	m.log, m.unnamed = newStepLog(o.Every, c.Size(), m.ownClock()), m.Phase("")
+	m.start, m.startCPU, m.unnamed = time.Now(), cpuTime(processClock), m.Phase("")
+	// The clock of testing/synctest has no monotonic reading, and does not run while a thread waits.
+	m.sharesCores = m.sharesCores && m.start != m.start.Round(0) //nolint:staticcheck // Equal ignores that reading
+	entries := min(max(maxJobSteps/c.Size(), minRankSteps), maxRankSteps)
+	m.log = stepLog{merged: (o.Every-1)/entries + 1, reading: m.read(m.ownClock())}
+	m.stepClock.Store(m.log.clock)
 	return m, nil
+}
+
+// processID is unique across hosts and containers.
+var processID = rand.Text()
+
+// meet finds out where the ranks run. All ranks leave it together, or they would count waiting for rank 0 as their first step.
+func (m *Monitor) meet() error {
+	host, _ := os.Hostname() // "" stands for unknown
+	var all [3][]string
+	for i, own := range []string{host, string(allowedCores()), processID} {
+		var err error
+		all[i], err = collective.GatherText(m.comm, own)
+		if err != nil {
+			return err
+		}
+	}
+	facts, err := fromFirst(m.comm, func() ([2]bool, error) {
+		m.judge = newJudge(m.options.Rule, all[0], all[1])
+		return [2]bool{m.judge.allShareCores(), !slices.Contains(all[2][1:], processID)}, nil
+	})
+	m.sharesCores, m.hasOwnProcess = facts[0], facts[1]
+	return err
 }
 
 // Step ends a step of the job. It returns nil and communicates nothing, except
@@ -98,7 +114,7 @@ func (m *Monitor) Step() (*Verdict, error) {
 		return nil, nil
 	}
 	// Waiting here for the straggler must not count as this rank's compute.
-	defer m.waitedSince(time.Now())
+	defer m.leave(m.enter())
 	if err := m.report("Step"); err != nil {
 		return nil, err
 	}
@@ -107,13 +123,8 @@ func (m *Monitor) Step() (*Verdict, error) {
 		return nil, err
 	}
 	v := newVerdict(m.steps, findings)
-	if m.judge == nil {
-		return v, nil
-	}
-	v.log(m.options.Logger)
-	if !m.warned && m.judge.latest.hidesWaiting() {
-		m.warned = true
-		m.options.Logger.Warn(hiddenWaiting)
+	if m.judge != nil {
+		v.log(m.options.Logger)
 	}
 	return v, nil
 }
@@ -122,7 +133,7 @@ func (m *Monitor) Step() (*Verdict, error) {
 // Unlike a verdict, it costs each rank memory in proportion to the number of ranks.
 func (m *Monitor) Profile() (*profile.Profile, error) {
 	m.endStep()
-	defer m.waitedSince(time.Now())
+	defer m.leave(m.enter())
 	sizes, err := m.reportWithSizes("Profile")
 	if err != nil {
 		return nil, err
@@ -133,7 +144,7 @@ func (m *Monitor) Profile() (*profile.Profile, error) {
 // Save has rank 0 write the whole run so far to path, as a profile that "outlierprobe analyze" reads.
 func (m *Monitor) Save(path string) error {
 	m.endStep()
-	defer m.waitedSince(time.Now())
+	defer m.leave(m.enter())
 	sizes, err := m.reportWithSizes("Save")
 	if err != nil {
 		return err

@@ -226,8 +226,7 @@ func TestRanksThatTakeTurnsWithinAStepAreSavedAsImbalanced(t *testing.T) {
 
 func TestAnotherGoroutinesWaitingIsNotTakenOffTheCompute(t *testing.T) {
 	for _, timed := range []bool{false, true} {
-		var log bytes.Buffer
-		v := job{steps: 3, logger: slog.New(slog.NewTextHandler(&log, nil)), step: func(m *monitor.Monitor, rank, _ int) {
+		v := job{steps: 3, step: func(m *monitor.Monitor, rank, _ int) {
 			if timed {
 				defer m.Start().Stop()
 			}
@@ -241,8 +240,17 @@ func TestAnotherGoroutinesWaitingIsNotTakenOffTheCompute(t *testing.T) {
 		}}.last(t)
 		assert.Equal(t, "compute_seconds: balanced", v.Decider.String())
 		assert.InDelta(t, 9, v.Decider.Min, 1e-9)
-		assert.Equal(t, map[bool]int{false: 1}[timed], strings.Count(log.String(), "can hide an imbalance"))
 	}
+}
+
+func TestWaitingForAGoroutineThatCommunicatesIsNotCompute(t *testing.T) {
+	v := job{steps: 3, step: func(m *monitor.Monitor, rank, _ int) {
+		work(time.Second, rank == 2)
+		var wg sync.WaitGroup
+		wg.Go(func() { assert.NoError(t, collective.Allreduce(m.Comm(), []int{1}, collective.Sum)) })
+		wg.Wait()
+	}}.last(t)
+	assert.Equal(t, "compute_seconds: rank 2 has 3 times the baseline (persistent)", v.Decider.String())
 }
 
 func TestAWrappedCommSeesSumsAndExchanges(t *testing.T) {

@@ -81,18 +81,17 @@ func (p *Phase) reject(what string) {
 // Timer measures one stretch of a phase.
 type Timer struct {
 	phase *Phase
-	clock *computeClock
-	start time.Duration
+	start reading
 }
 
 // Start begins a stretch of computing. Stretches should not nest, since their times add up.
-func (p *Phase) Start() Timer {
-	clock := p.monitor.ownClock()
-	return Timer{p, clock, clock.now()}
-}
+func (p *Phase) Start() Timer { return Timer{p, p.monitor.read(p.monitor.ownClock())} }
 
 // Stop records the time since Start, less what the goroutine that called Start has spent in the Comm from [Monitor.Comm].
-func (t Timer) Stop() { t.phase.Time(max(t.clock.now()-t.start, 0)) }
+// Stop before waiting for another goroutine that communicates.
+func (t Timer) Stop() {
+	t.phase.Time(max(t.phase.monitor.read(t.start.clock).onClock-t.start.onClock, 0))
+}
 
 // Message is [Phase.Message] outside any phase.
 func (m *Monitor) Message(bytes int) { m.unnamed.Message(bytes) }

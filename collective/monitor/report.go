@@ -27,7 +27,7 @@ func (m *Monitor) encodeReport() (report []byte, fault error) {
 	}
 	isTimed := slices.ContainsFunc(m.phases, func(p *Phase) bool { return p.timed.Load() })
 	appendIf(true, int64(m.log.elapsed))
-	appendIf(true, int64(processCPUTime()-m.startCPU))
+	appendIf(true, int64(cpuTime(processClock)-m.startCPU))
 	appendIf(m.wrapped.Load(), int64(m.log.waited))
 	appendIf(m.wrapped.Load(), m.log.totalOutside)
 	appendIf(isTimed, 0)
@@ -152,14 +152,4 @@ func (r *reports) totals() *profile.Profile {
 		}
 	}
 	return p
-}
-
-// hidesWaiting reports whether time is lost in the monitored Comm where it may pass for compute: on other goroutines than that of Step.
-func (r *reports) hidesWaiting() bool {
-	for rank, waited := range r.whole.waited {
-		if !r.isTimed() && r.outside[rank]+waited > clockSlack*r.elapsed {
-			return true
-		}
-	}
-	return false
 }
