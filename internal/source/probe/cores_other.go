@@ -2,5 +2,8 @@
 
 package probe
 
-// allowedCores takes all cores, since only Linux binds a process to some.
-func allowedCores() []int { return allCores() }
+import "runtime"
+
+func allowedCores() []int { return count(runtime.NumCPU()) }
+
+func bind(int) (release func()) { return func() {} }

@@ -22,6 +22,26 @@ func Health(c collective.Comm, duration time.Duration) (*profile.Profile, error)
 	if err != nil {
 		return nil, err
 	}
+	metrics, err := measureCores(c, site, duration)
+	if err != nil {
+		return nil, err
+	}
+	if c.Size() > 1 {
+		links, err := measureLinks(c, site, duration/4)
+		if err != nil {
+			return nil, err
+		}
+		metrics = append(metrics, links...)
+	}
+	return site.profile(metrics), nil
+}
+
+// measureCores returns the compute time and the cost of memory of every rank, and notes their quotas.
+func measureCores(c collective.Comm, s *site, duration time.Duration) ([]profile.Metric, error) {
+	if n, ok := s.ownCore(c.Rank()); ok {
+		release := bind(n)
+		defer release()
+	}
 	// All ranks run each test at once, as they would a job's own work.
 	if err := barrier(c); err != nil {
 		return nil, err
@@ -31,26 +51,16 @@ func Health(c collective.Comm, duration time.Duration) (*profile.Profile, error)
 	if err != nil {
 		return nil, err
 	}
-	if site.quotas, err = collective.AllgatherText(c, limit); err != nil {
+	s.quotas, err = collective.AllgatherText(c, limit)
+	if err != nil {
 		return nil, err
 	}
-	stream := newStream(site.bufferBytes(streamBytes))
+	stream := newStream(s.bufferBytes(streamBytes))
 	if err := barrier(c); err != nil {
 		return nil, err
 	}
 	memory, err := collective.Allgather(c, stream.secondsPerGB(duration/8))
-	if err != nil {
-		return nil, err
-	}
-	metrics := []profile.Metric{profile.Compute.Of(compute...), profile.MemoryCost.Of(memory...)}
-	if c.Size() > 1 {
-		links, err := measureLinks(c, site, duration/4)
-		if err != nil {
-			return nil, err
-		}
-		metrics = append(metrics, links...)
-	}
-	return site.profile(metrics), nil
+	return []profile.Metric{profile.Compute.Of(compute...), profile.MemoryCost.Of(memory...)}, err
 }
 
 // measureCompute returns this rank's compute time, and the quota that slowed it, or "".

@@ -148,3 +148,15 @@ func TestHealthMeasuresEveryRank(t *testing.T) {
 		}))
 	}
 }
+
+func TestRanksThatFillTheirCoresGetOneEach(t *testing.T) {
+	two, three := coreSet(0, 1), coreSet(2, 3, 4)
+	s := newSite([]string{"a", "b", "a", "a", "a", "b", "b", "a"}, []string{two, two, two, three, three, two, two, coreSet(5)})
+	bound := map[int]int{}
+	for rank := range s.hosts {
+		if n, ok := s.ownCore(rank); ok {
+			bound[rank] = n
+		}
+	}
+	assert.Equal(t, map[int]int{0: 0, 2: 1}, bound)
+}

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -45,6 +44,13 @@ func (s *site) byHost() []int {
 		}
 	}
 	return order
+}
+
+// ownCore numbers the ranks that are free to move among as many cores as they are. Each would otherwise measure a mix of them.
+// Fewer ranks are left to the scheduler, which keeps them off the cores that others use.
+func (s *site) ownCore(rank int) (n int, ok bool) {
+	alike := slices.DeleteFunc(slices.Clone(s.ranksOn[s.hosts[rank]]), func(other int) bool { return s.cores[other] != s.cores[rank] })
+	return slices.Index(alike, rank), len(alike) > 1 && len(alike) == s.cores[rank].Count()
 }
 
 // bufferBytes returns a size for all ranks: what is wanted, or less where a host has very many.
@@ -128,8 +134,6 @@ func (s *site) notes() []string {
 	}
 	return notes
 }
-
-func allCores() []int { return count(runtime.NumCPU()) }
 
 // count returns the numbers from 0 up to n, exclusive.
 func count(n int) []int {

@@ -20,7 +20,9 @@ import (
 	"strings"
 )
 
-//go:embed c
+// The Go files are those that the wrappers come from. They are quicker to hash than the wrappers are to generate.
+//
+//go:embed c calls.go generate.go
 var embedded embed.FS
 
 // sources holds the C files. The folder is a constant that is embedded above, so Sub cannot fail.
@@ -32,8 +34,8 @@ const builtName = "recorder.so"
 // --as-needed drops the MPI library that a compiler wrapper adds. c/exports.c counts symbols by the older hash table.
 var compileFlags = []string{"-std=gnu11", "-O2", "-fPIC", "-shared", "-pthread", "-Wl,--as-needed", "-Wl,--hash-style=both"}
 
-// ErrNoCompiler is the error of a build that has no ready-made recorder, on a host without a compiler.
-var ErrNoCompiler = errors.New("this outlierprobe compiles its recorder on first use, and there is no C compiler: " +
+// errNoCompiler is the error of a build that has no ready-made recorder, on a host without a compiler.
+var errNoCompiler = errors.New("this outlierprobe compiles its recorder on first use, and there is no C compiler: " +
 	"use a release archive, which needs none, or run it once on a host that has one and shares your cache folder")
 
 // IsReadyMade says whether this program carries the recorder, and so needs no compiler.
@@ -54,7 +56,7 @@ func Compiler(named string) (string, error) {
 			return filepath.Abs(path)
 		}
 	}
-	return "", ErrNoCompiler
+	return "", errNoCompiler
 }
 
 // Build makes the recorder in the empty folder dir, with the compiler that Compiler finds, and returns the library's path.

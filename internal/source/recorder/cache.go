@@ -61,12 +61,11 @@ func Load(compiler string) (*Library, error) {
 	if library.scratch, err = os.MkdirTemp(tmp, private+"-"); err == nil {
 		library.Path, err = loadFrom(library.scratch, name, compiler)
 	}
-	if errors.Is(err, ErrNoCompiler) {
+	if errors.Is(err, errNoCompiler) {
 		return nil, errors.Join(err, library.Close())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot build the recorder: %w",
-			errors.Join(err, library.Close()))
+		return nil, fmt.Errorf("cannot build the recorder: %w", errors.Join(err, library.Close()))
 	}
 	return library, nil
 }
@@ -84,12 +83,11 @@ func HomeCache() string {
 func libraryName() (string, error) {
 	sum := sha256.New()
 	fmt.Fprintln(sum, runtime.GOARCH, compileFlags)
-	sum.Write(wrappers(functions()))
-	err := fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(embedded, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		source, err := fs.ReadFile(sources, path)
+		source, err := embedded.ReadFile(path)
 		sum.Write(source)
 		return err
 	})

@@ -51,7 +51,7 @@ func TestLoadBuildsOnce(t *testing.T) {
 	require.NoError(t, err, "a cached recorder needs no compiler")
 	isolate(t)
 	_, err = Load("")
-	assert.ErrorIs(t, err, ErrNoCompiler)
+	assert.ErrorIs(t, err, errNoCompiler)
 }
 
 func TestLoadAvoidsUnsafeCaches(t *testing.T) {

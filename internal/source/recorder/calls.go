@@ -205,7 +205,11 @@ var calls = []call{
 	{names: "File_set_view File_read_at_all File_write_at_all", params: "_ _ _ _ _ _", needs: sharedFile},
 	{names: "File_iread_at_all File_iwrite_at_all", params: "_ _ _ _ _ newrequest", needs: sharedFile},
 
-	// Extensions: fault tolerance, and MPICH's streams and thread communicators.
+	// Extensions: fault tolerance, notified one-sided calls, and MPICH's streams and thread communicators.
+	{names: "MPIX_Put_notify", params: "_ sendcount sendtype dest _ _ _ _ _", needs: local, sends: sentToWindow},
+	{names: "MPIX_Get_notify", params: "_ _ _ _ _ _ _ _ _", needs: local},
+	{names: "MPIX_Win_create_notify MPIX_Win_free_notify", params: "_ _ _ _ _ _"}, // the most that a vendor gives them
+	{names: "MPIX_Win_get_notify", params: "_ _ _", found: "false"},               // only the program knows which count it waits for
 	{names: "MPIX_Comm_revoke MPIX_Stream_progress MPIX_Threadcomm_start MPIX_Threadcomm_finish MPIX_Threadcomm_free", params: "_"},
 	{names: "MPIX_Comm_agree MPIX_Comm_shrink MPIX_Wait_enqueue", params: "_ _"},
 	{names: "MPIX_Comm_iagree MPIX_Comm_ishrink MPIX_Stream_comm_create MPIX_Threadcomm_init MPIX_Waitall_enqueue", params: "_ _ _"},

@@ -39,7 +39,7 @@ var isLocalCall = regexp.MustCompile(`^MPIX?_(` + strings.Join([]string{
 	`Initialized|Finalized|Is_thread_main|Test_cancelled|Wtime|Wtick`,
 	// Extensions.
 	`Comm_(ack_failed|failure_ack|failure_get_acked|get_failed|is_revoked|get_stream|test_threadcomm)`,
-	`Stream_(create|free)|(Start|Stop)_progress_thread|Request_is_complete`,
+	`Stream_(create|free)|(Start|Stop)_progress_thread|Request_is_complete|Win_(set_notify|get_notify_request)`,
 }, "|") + `)(_c)?$`)
 
 // exported returns the MPI functions that the shared library or program at path defines.
@@ -141,9 +141,6 @@ func assertAgrees(t *testing.T, mpicc, recorder string) {
 			int up; Dl_info info; MPI_Initialized(&up); dladdr(dlsym(RTLD_NEXT, "PMPI_Init"), &info); fputs(info.dli_fname, stdout); }`, ""))
 	require.Greater(t, len(library), 700)
 	for name := range library {
-		if strings.Contains(name, "_notify") {
-			continue // Intel's notified one-sided calls are not recorded
-		}
 		isLocal := isLocalCall.MatchString(strings.TrimPrefix(name, "P"))
 		assert.NotEqual(t, isLocal, wrapped[name], "%s must be either wrapped or known to be local", name)
 	}
