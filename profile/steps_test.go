@@ -273,7 +273,7 @@ func TestAStarvedRankIsNamedThoughNobodyWaitsForIt(t *testing.T) {
 		}
 		return analyze(t, p).Starved
 	}
-	assert.Equal(t, []profile.Starved{{Rank: 2, Share: 0.5, Seconds: 1.25}}, starved(0, 0.1, 5, 2))
+	assert.Equal(t, []profile.Starved{{Rank: 2, Share: 0.5, Seconds: 1.25}}, starved(0, 0.1, 5, 0.9))
 	assert.Empty(t, starved(3, 4, 5, 4), "the whole host is busy")
 }
 

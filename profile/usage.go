@@ -9,7 +9,7 @@ import (
 )
 
 // A starved rank waits for a core for this share of the time in which it could run, and this many times as much as the median rank.
-const minStarvedShare, minStarvedRatio = 0.25, 2
+const minStarvedShare, minStarvedRatio = 0.1, 2
 
 // A shorter wait for a core may be the launcher's, as the job starts.
 const minStarvedSeconds = 0.1

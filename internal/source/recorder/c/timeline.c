@@ -9,6 +9,8 @@
 
 enum { FINEST_SHIFT = 15, MAX_INSTANTS = 4096, MIN_INSTANTS = 128, MAX_TIMELINES = 5 };
 
+static const double MIN_FROZEN_SECONDS = 0.25;
+
 uint64_t long_stretch;
 static uint64_t unix_offset; // from the monotonic clock, which nobody can set
 static unsigned timelines;
@@ -121,7 +123,8 @@ __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
     }
     uint64_t since = line->polling ? line->polls_start : line->since;
     struct state state = call_state(line, since, now);
-    state.queued_in_call = off.queued;
+    // A rank that was frozen was kept from its core as well. A shorter sleep may be the library's.
+    state.queued_in_call = off.queued + (off.blocked * header->seconds_per_tick >= MIN_FROZEN_SECONDS ? off.blocked : 0);
     if (line->polling) state.kind |= STATE_IS_OPEN;
     write_states(line, state, since, now);
 }

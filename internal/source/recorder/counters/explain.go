@@ -21,6 +21,7 @@ const (
 	maxListed    = 10   // functions or wait sites of a rank
 	minLossShare = 0.02 // of the run; a job that loses less is not worth reading any symbols for
 	minPartShare = 0.01 // of a rank's blame, for a cause, a function or a wait site
+	minHintShare = 0.05 // of the run, for code that is worth telling how to name
 	minLineShare = 0.05 // for a function's line, as debug information is slow to read
 	// Threads whose samples outside MPI are less than this share of the time that another waits for them do no work.
 	minWorkingShare = 0.05
@@ -66,7 +67,7 @@ func (e *explainer) namingNotes() (notes []string) {
 	stripped := map[string]bool{}
 	for _, x := range e.p.Explanations {
 		for _, f := range x.Functions {
-			if e.stripped[f.Library] && f.Name == unnamedCode(f.Library) && f.Seconds >= minLossShare*e.p.Elapsed {
+			if e.stripped[f.Library] && f.Name == unnamedCode(f.Library) && f.Seconds >= minHintShare*e.p.Elapsed {
 				stripped[f.Library] = true
 			}
 		}

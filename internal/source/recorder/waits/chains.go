@@ -60,14 +60,14 @@ func (c *chains) follow(instant int) {
 	}
 	c.spreadFromWorking()
 	// Two kinds of call are work if they wait for nobody, and others may wait for that.
-	again := false
+	again, allSeen := false, !slices.ContainsFunc(c.states, func(s State) bool { return s.Kind <= Unknown })
 	for rank := range c.states {
 		s, r := &c.states[rank], &c.job.Ranks[rank]
 		switch {
 		case c.root[rank] != noRank:
 		case s.Kind == SharedFile:
 			s.Kind, again = OwnFile, true
-		case r.Starved && s.inTransit() && s.Until < s.QueuedInCall: // a call ends soon after its rank gets the core back
+		case r.Starved && allSeen && s.Kind != OnAnotherJob && s.Until < s.QueuedInCall: // a call ends soon after its rank gets the core back
 			*s, again = s.asQueuedWork(), true
 			r.States[instant] = *s
 		}

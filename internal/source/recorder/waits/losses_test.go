@@ -70,6 +70,17 @@ func TestAStarvedRankOwnsItsWaitForACoreInMPI(t *testing.T) {
 	}
 }
 
+func TestAStarvedRankMayWaitForOneThatWasNotSeen(t *testing.T) {
+	job := jobOf(func(float32) waits.State { return waits.State{Kind: waits.Unknown} }, func(now float32) waits.State {
+		s := inBarrier(now, 0)
+		s.QueuedInCall = 0.5
+		return s
+	})
+	job.Ranks[1].Starved = true
+	waits.Find(job)
+	assert.Zero(t, job.Ranks[1].QueuedInMPI)
+}
+
 func TestShortBurstsOfAnotherPoolAreNoTurns(t *testing.T) {
 	inShortBursts := func(from float32) func(float32) waits.State {
 		return func(now float32) waits.State {
