@@ -24,7 +24,6 @@ var (
 	Bytes   = Units{[]Unit{{1, " B", 0}, {1e3, " kB", 1}, {1e6, " MB", 1}, {1e9, " GB", 1}, {1e12, " TB", 1}, {1e15, " PB", 1}}, 1}
 	Plain   = Units{Choices: []Unit{{1, "", 0}, {1e3, "k", 10}, {1e6, "M", 1}, {1e9, "G", 1}, {1e12, "T", 1}}}
 	Whole   = Units{Plain.Choices, 1}
-	Percent = Units{Choices: []Unit{{0.01, "%", 0}}}
 	// SecondsPerGB stays a time, as a bandwidth would start at infinity.
 	SecondsPerGB = Units{Choices: []Unit{{1e-3, " ms/GB", 0}, {1, " s/GB", 1}}}
 )

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
@@ -21,67 +20,46 @@ var (
 
 func isDecomposePar(head []byte) bool { return decomposeParStart.Match(head) }
 
-// meshRegion is what OpenFOAM's decomposePar prints of one mesh: a block for each processor, and then their maximum.
-type meshRegion struct {
-	name         string
-	cells, faces []float64
-}
-
+// readDecomposePar reads what OpenFOAM's decomposePar prints of each mesh: a block for each processor, and then their maximum.
 func readDecomposePar(in *files.Input) (*profile.Profile, error) {
-	var regions []meshRegion
-	var region meshRegion
+	p := &profile.Profile{Source: "decomposePar", Notes: []string{"Read as a log of decomposePar: cells are the work, though no time was measured."}}
 	var f fields
-	lines := in.Lines()
-	for lines.Scan() {
-		m := decomposeParLine.FindSubmatch(bytes.TrimSpace(lines.Bytes()))
+	mesh, inBlock := "", false
+	var cells, allCells, allFaces []float64
+	err := f.scan(in, func(line []byte) {
+		m := decomposeParLine.FindSubmatch(line)
 		if m == nil {
-			continue
+			return
 		}
-		switch key, value := string(m[1]), m[2]; {
+		switch key, value, last := string(m[1]), m[2], len(cells)-1; {
 		case key == "Decomposing mesh":
-			region.name = string(value)
-		case key == "Processor" && string(value) != fmt.Sprint(len(region.cells)):
-			f.fail(value, fmt.Sprint("processor ", len(region.cells)))
+			mesh = string(value)
+		case key == "Processor" && string(value) != fmt.Sprint(len(cells)):
+			f.fail(value, fmt.Sprint("processor ", len(cells)))
 		case key == "Number of cells =":
-			region.cells = append(region.cells, f.amount(value))
-		case key == "Number of processor faces =" && len(region.faces) < len(region.cells):
-			region.faces = append(region.faces, f.amount(value))
+			cells, allCells, allFaces = append(cells, f.amount(value)), extended(allCells, last+2), extended(allFaces, last+2)
+			allCells[last+1], inBlock = allCells[last+1]+cells[last+1], true
+		case key == "Number of processor faces =" && inBlock: // their sum follows the blocks
+			allFaces[last], inBlock = allFaces[last]+f.amount(value), false
 		case key == "Max number of cells =":
-			if slices.ContainsFunc(regions, func(r meshRegion) bool { return r.name == region.name || len(r.cells) != len(region.cells) }) {
+			if slices.ContainsFunc(p.Phases, func(other profile.Phase) bool { return other.Name == mesh || p.Ranks != len(cells) }) {
 				f.err = fmt.Errorf("another decomposition ends here; %w", errOneRun)
 			}
-			regions, region = append(regions, region), meshRegion{}
+			p.Ranks, p.Phases = len(cells), append(p.Phases, profile.Phase{Name: mesh, Metrics: []profile.Metric{meshCells.Of(cells...)}})
+			mesh, cells, inBlock = "", nil, false
 		}
-		if f.err != nil {
-			return nil, lines.Blame(f.err)
+	}, func() error {
+		switch {
+		case cells != nil:
+			return fmt.Errorf(`%w: there is no "Max number of cells"`, files.ErrTruncated)
+		case p.Ranks == 0:
+			return errors.New("decomposePar printed no processor's cells, as when it fails or has -dry-run")
 		}
+		return nil
+	})
+	if len(p.Phases) == 1 {
+		p.Phases = nil
 	}
-	switch err := lines.Err(); {
-	case err != nil:
-		return nil, err
-	case region.cells != nil:
-		return nil, lines.Blame(fmt.Errorf(`%w: there is no "Max number of cells"`, files.ErrTruncated))
-	case regions == nil:
-		return nil, lines.Blame(errors.New("decomposePar printed no processor's cells"))
-	}
-	return meshProfile(regions), nil
-}
-
-func meshProfile(regions []meshRegion) *profile.Profile {
-	p := &profile.Profile{Source: "decomposePar", Ranks: len(regions[0].cells)}
-	cells, faces := make([]float64, p.Ranks), make([]float64, p.Ranks)
-	for _, region := range regions {
-		for rank := range cells {
-			cells[rank] += region.cells[rank]
-		}
-		for rank, shared := range region.faces {
-			faces[rank] += shared
-		}
-		if len(regions) > 1 {
-			p.Phases = append(p.Phases, profile.Phase{Name: region.name, Metrics: []profile.Metric{meshCells.Of(region.cells...)}})
-		}
-	}
-	p.Metrics = []profile.Metric{meshCells.Of(cells...), sharedFaces.Of(faces...)}
-	p.Notes = []string{"Read as a log of decomposePar: cells are the work, though no time was measured."}
-	return p
+	p.Metrics = []profile.Metric{meshCells.Of(allCells...), sharedFaces.Of(allFaces...)}
+	return p, err
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
+	"github.com/outlierprobe/outlierprobe/internal/text/table"
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
@@ -44,7 +44,7 @@ type ipmReader struct {
 	hostNames interner
 	calls     callTally
 	flows     flowTally
-	sizes     sizeTally
+	sizes     profile.SizeCounts
 	ended     bool
 	// The task's elapsed time and its time in MPI, less those of its outermost regions so far.
 	restElapsed, restInMPI float64
@@ -55,7 +55,8 @@ func readIPM(in *files.Input) (*profile.Profile, error) {
 	r := &ipmReader{tags: newTags(in), task: -1, phases: map[string]*profile.Phase{}, functions: map[string]ipmFunction{}}
 	isIPM := false
 	for r.err == nil && r.next() {
-		if isIPM = isIPM || string(r.name) == "ipm_job_profile"; isIPM && r.whole {
+		isIPM = isIPM || string(r.name) == "ipm_job_profile"
+		if isIPM && r.whole {
 			r.readTag()
 		}
 	}
@@ -107,7 +108,7 @@ func (r *ipmReader) startTask() {
 	case size < 1 || size > profile.MaxRanks:
 		r.err = fmt.Errorf("mpi_size is %d; it must be from 1 to %d", size, profile.MaxRanks)
 	case r.ended || r.times != nil && int(size) != r.Ranks:
-		r.err = fmt.Errorf("a task of another job starts here; %w", errOneRun)
+		r.err = errSecondRun
 	default:
 		if r.times == nil {
 			r.Ranks, r.Records, r.times = int(size), make([]profile.Record, size), newTimes("", int(size))
@@ -147,7 +148,8 @@ func (r *ipmReader) startRegion() {
 		path = r.regions[depth-1] + "/" + path
 	}
 	if r.phases[path] == nil {
-		if r.err = checkValues(r.Ranks, len(r.order)+1, "region"); r.err != nil {
+		r.err = checkSize(r.Ranks, len(r.order)+1, "region")
+		if r.err != nil {
 			return
 		}
 		r.phases[path] = newTimes(path, r.Ranks)
@@ -196,21 +198,18 @@ func (r *ipmReader) readMessages() {
 	}
 	size, count := r.count(r.attribute("bytes")), r.count(r.attribute("count"))
 	sent := whole(float64(size) * float64(count))
-	peer, err := strconv.Atoi(string(r.attribute("orank")))
-	if function.sends && (err != nil || peer < 0 || peer >= r.Ranks || bytes.HasSuffix(r.attribute("key"), ipmProcNull)) {
-		if r.callsHaveBytes { // which include these
-			c := r.calls.of(r.task, name, &r.fields)
-			c.bytesSent = max(0, c.bytesSent-sent)
-		}
-		return
-	}
-	if !r.callsHaveBytes {
-		c := r.calls.of(r.task, name, &r.fields)
+	peer, isRank := table.Digits(r.attribute("orank"))
+	goesNowhere := function.sends && (!isRank || peer >= int64(r.Ranks) || bytes.HasSuffix(r.attribute("key"), ipmProcNull))
+	c := r.calls.of(r.task, name, &r.fields)
+	switch {
+	case goesNowhere && r.callsHaveBytes: // which include these
+		c.bytesSent = max(0, c.bytesSent-sent)
+	case !goesNowhere && !r.callsHaveBytes:
 		c.bytesSent = plus(c.bytesSent, sent)
 	}
-	if function.sends {
-		r.sizes.add(size, count)
-		r.flows.add(profile.Flow{From: r.task, To: peer, Bytes: sent, Messages: count})
+	if function.sends && !goesNowhere {
+		r.sizes[profile.SizeIndex(size)] = plus(r.sizes[profile.SizeIndex(size)], count)
+		r.flows.add(profile.Flow{From: r.task, To: int(peer), Bytes: sent, Messages: count})
 	}
 }
 

@@ -37,13 +37,10 @@ type rankLog struct {
 	match     []int // of the pattern, if there is one
 	heading   int   // the rank of the indented lines that follow, or -1
 	jobSize   int
-	files     []string
-	owners    []int32 // by rank: its file, from 1
-	given     int     // ranks
-	used, all int     // lines
-	hasRange  bool    // some line speaks of a minimum and a maximum
-	isOpen    bool    // the line is the file's last, and has no line end
-	negative  error   // about the first such figure
+	used, all int   // lines
+	hasRange  bool  // some line speaks of a minimum and a maximum
+	isOpen    bool  // the line is the file's last, and has no line end
+	negative  error // about the first such figure
 	// Other lines show ranks that printed no figure: by stating their number, or by naming them as the figures' lines do.
 	stated int
 	named  [rankKinds]int
@@ -61,7 +58,8 @@ func newRankLog(f *figures) *rankLog {
 func (l *rankLog) read(in *files.Input) error {
 	head, _ := in.Head() // it has been read before
 	lines, joiner := in.Lines(), newTagJoiner(head)
-	l.heading, l.files, l.expectedRows = -1, append(l.files, in.Name), min(int(in.SizeHint())/16, profile.MaxRanks/4)
+	l.sections.id([]byte(in.Name))
+	l.heading, l.expectedRows = -1, min(int(in.SizeHint())/16, profile.MaxRanks/4)
 	var err error
 	for err == nil && lines.Scan() {
 		l.isOpen = !lines.HasEnd
@@ -195,20 +193,23 @@ func (l *rankLog) readLine(f *form) error {
 		if x.series != nil && x.series.role == labelRole {
 			continue
 		}
-		if err := cmp.Or(err, numbers.err, l.claim(rank, size, l.text(f.host))); err != nil {
+		if err := cmp.Or(err, numbers.err, l.claim(rank, l.text(f.host))); err != nil {
 			return err
 		}
 		if value < 0 && l.negative == nil {
 			l.negative = x.series.errNegative(rank, value)
 		}
-		x.series.add(rank, step, value, l.expectedRows)
+		x.series.add(rank, step, value)
 		isUsed = true
+	}
+	if isUsed && l.jobSize != 0 && size != l.jobSize {
+		return fmt.Errorf("the job has %d ranks here and %d above; %w", size, l.jobSize, errOneRun)
 	}
 	if isUsed && step != noStep {
 		l.stepSource = "the step on each line"
 	}
 	if isUsed {
-		l.used, l.isUsed[f.kind] = l.used+1, true
+		l.used, l.isUsed[f.kind], l.jobSize = l.used+1, true, size
 	}
 	return nil
 }
@@ -244,38 +245,24 @@ func (l *rankLog) readFigure(x *formFigure) (value float64, err error) {
 	return x.column.Unit.ToBase(value), err
 }
 
-// claim refuses a line that is of another run than those before it.
-func (l *rankLog) claim(rank, size int, host []byte) error {
-	if l.jobSize != 0 && size != l.jobSize {
-		return fmt.Errorf("the job has %d ranks here and %d above; %w", size, l.jobSize, errOneRun)
-	}
-	l.jobSize, l.owners = size, grown(l.owners, rank+1, l.expectedRows)
-	if l.owners[rank] == 0 {
-		l.owners[rank], l.given = int32(len(l.files)), l.given+1
-	}
-	if owner := int(l.owners[rank]); owner != len(l.files) {
-		return fmt.Errorf("rank %d was already given by %s; %w", rank, l.files[owner-1], errOneRun)
-	}
-	return l.addRank(rank, host)
-}
-
 var errNoLine = errors.New(`no line names a rank and a time or an amount; --pattern describes such a line, and "outlierprobe run" measures each rank`)
 
 func (l *rankLog) finish() (*profile.Profile, error) {
 	l.Ranks = max(l.Ranks, l.jobSize)
+	given := l.ranksGiven()
 	switch {
 	case l.used == 0 && l.pattern != nil:
 		return nil, errors.New("no line matches the pattern")
-	case l.given < 2 && l.hasRange:
+	case given < 2 && l.hasRange:
 		return nil, errNoRanks
 	case l.used == 0 && len(l.leftOut) > 0:
 		return nil, l.errNothingToJudge()
 	case l.used == 0:
 		return nil, errNoLine
-	case l.given < 2 && l.jobSize != 1:
+	case given < 2 && l.jobSize != 1:
 		return nil, fmt.Errorf(`only one rank prints %s, so there is nothing to compare; "outlierprobe run" measures each`, namesIn(l.series, ", "))
-	case 2*l.given < l.Ranks && l.jobSize == 0 && l.pattern == nil:
-		return nil, fmt.Errorf("the lines name %d ranks from 0 to %d, so those may be no ranks; --pattern describes a line", l.given, l.Ranks-1)
+	case 2*given < l.Ranks && l.jobSize == 0 && l.pattern == nil:
+		return nil, fmt.Errorf("the lines name %d ranks from 0 to %d, so those may be no ranks; --pattern describes a line", given, l.Ranks-1)
 	case l.negative != nil:
 		return nil, l.negative
 	}
@@ -286,8 +273,8 @@ func (l *rankLog) finish() (*profile.Profile, error) {
 // allRanks counts also the last ranks, if they printed no figure.
 func (l *rankLog) allRanks() int {
 	// Where each rank has a file, their names differ only in a number.
-	stem := digitRun.ReplaceAllString(l.files[l.owners[len(l.owners)-1]-1], "")
-	rankFiles := slices.DeleteFunc(slices.Clone(l.files), func(name string) bool { return digitRun.ReplaceAllString(name, "") != stem })
+	stem := digitRun.ReplaceAllString(l.sections.names[slices.Max(append(l.owners, 1))], "")
+	rankFiles := slices.DeleteFunc(slices.Clone(l.sections.names[1:]), func(name string) bool { return digitRun.ReplaceAllString(name, "") != stem })
 	ranks := max(l.Ranks, l.stated, len(rankFiles))
 	for kind, named := range l.named {
 		if (l.isUsed[kind] || kind == byRankWord) && named <= 2*l.Ranks { // a far higher number is a process's or the like

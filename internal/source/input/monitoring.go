@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/display"
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
+	"github.com/outlierprobe/outlierprobe/internal/text/table"
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
@@ -34,7 +35,7 @@ type monitoring struct {
 	dumps   []rankDump
 	current rankDump
 	flows   flowTally
-	sizes   sizeTally
+	sizes   profile.SizeCounts
 }
 
 type rankDump struct {
@@ -53,12 +54,13 @@ func (m *monitoring) add(in *files.Input) error {
 		}
 		m.prefix, namedRank = match[1], m.rank([]byte(match[2]), profile.MaxRanks)
 	}
-	lines := in.Lines()
 	var row [][]byte
-	for m.err == nil && lines.Scan() {
-		switch line := bytes.TrimSpace(lines.Bytes()); {
+	return m.scan(in, func(line []byte) {
+		switch {
 		case bytes.HasPrefix(line, []byte(monitoringStart)):
-			m.endDump(namedRank)
+			if m.current.begun {
+				m.err = m.endDump(namedRank)
+			}
 			m.current = rankDump{rank: -1, begun: true}
 		case string(line) == monitoringCollectives:
 			m.current.whole = true
@@ -66,20 +68,10 @@ func (m *monitoring) add(in *files.Input) error {
 		case line[0] == 'D':
 			m.readCommunicator(line)
 		default:
-			row = slices.AppendSeq(row[:0], bytes.FieldsSeq(line))
+			row = table.Fields(row[:0], line)
 			m.readRow(row)
 		}
-	}
-	if err := lines.Err(); err != nil {
-		return err
-	}
-	if !m.current.begun && m.err == nil {
-		m.err = files.ErrTruncated
-	}
-	if m.endDump(namedRank); m.err != nil {
-		return lines.Blame(m.err)
-	}
-	return nil
+	}, func() error { return m.endDump(namedRank) })
 }
 
 func (m *monitoring) readCommunicator(line []byte) {
@@ -88,7 +80,8 @@ func (m *monitoring) readCommunicator(line []byte) {
 		m.fail(line, `a communicator and "procs:"`)
 		return
 	}
-	switch members = bytes.TrimSpace(members); string(bytes.TrimSpace(name)) {
+	members = bytes.TrimSpace(members)
+	switch string(bytes.TrimSpace(name)) {
 	case "MPI_COMM_SELF":
 		m.claim(m.rank(members, profile.MaxRanks))
 	case "MPI_COMM_WORLD":
@@ -114,7 +107,7 @@ func (m *monitoring) readRow(row [][]byte) {
 	case (kind == "O2A" || kind == "A2O" || kind == "A2A") && len(row) == 7:
 		m.claim(m.rank(row[1], profile.MaxRanks))
 		return
-	case len(kind) != 1 || !bytes.ContainsAny(row[0], "EISRC") || len(row) < 8 || string(row[7]) != "sent":
+	case len(kind) != 1 || strings.IndexByte("EISRC", kind[0]) < 0 || len(row) < 8 || string(row[7]) != "sent":
 		m.fail(bytes.Join(row, []byte(" ")), "a whole line of monitoring output")
 		return
 	}
@@ -140,29 +133,26 @@ func (m *monitoring) readRow(row [][]byte) {
 func (m *monitoring) readHistogram(counts []byte) {
 	bin := 0
 	for count := range bytes.SplitSeq(counts, []byte(",")) {
-		if bin < len(m.sizes.SizeCounts) && string(count) != "0" {
-			m.sizes.SizeCounts[bin] = plus(m.sizes.SizeCounts[bin], m.count(count))
+		if bin < len(m.sizes) && string(count) != "0" {
+			m.sizes[bin] = plus(m.sizes[bin], m.count(count))
 		}
 		bin++
 	}
 }
 
-func (m *monitoring) endDump(namedRank int) {
+func (m *monitoring) endDump(namedRank int) error {
 	dump := m.current
-	if m.current = (rankDump{}); m.err != nil || !dump.begun {
-		return
-	}
 	if dump.rank < 0 {
 		dump.rank = namedRank
 	}
 	switch {
 	case !dump.whole:
-		m.err = fmt.Errorf("%w: there is no %q", files.ErrTruncated, monitoringCollectives)
+		return fmt.Errorf("%w: there is no %q", files.ErrTruncated, monitoringCollectives)
 	case dump.rank < 0:
-		m.err = errors.New("neither a line nor the file's name says which rank this is")
-	default:
-		m.dumps, m.ranks = append(m.dumps, dump), max(m.ranks, dump.rank+1)
+		return errors.New("neither a line nor the file's name says which rank this is")
 	}
+	m.dumps, m.ranks, m.current = append(m.dumps, dump), max(m.ranks, dump.rank+1), rankDump{}
+	return nil
 }
 
 func (m *monitoring) finish() (*profile.Profile, error) {
@@ -187,7 +177,8 @@ func (m *monitoring) finish() (*profile.Profile, error) {
 		if !math.IsNaN(sent.Values[dump.rank]) {
 			return nil, errTwice(dump.rank)
 		}
-		if sent.Values[dump.rank] = dump.sent; direct == 0 {
+		sent.Values[dump.rank] = dump.sent
+		if direct == 0 {
 			sent.Values[dump.rank] = dump.collective
 		}
 	}

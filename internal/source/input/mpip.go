@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
+	"github.com/outlierprobe/outlierprobe/internal/text/table"
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
@@ -26,48 +27,47 @@ type mpipReader struct {
 	start, stop time.Time
 	overflowed  bool
 	ended       bool
+	row         [][]byte
 	readRow     func(row [][]byte) // of the current section; nil in one that is skipped
 	width       int                // the fewest fields in a row of it
 }
 
-func readMpiP(in *files.Input) (*profile.Profile, error) {
+func readMpiP(in *files.Input) (p *profile.Profile, err error) {
 	r := &mpipReader{}
-	lines := in.Lines()
-	var row [][]byte
-	for lines.Scan() {
-		switch line := bytes.TrimSpace(lines.Bytes()); {
-		case len(line) == 0 || line[0] == '-':
-		case r.ended && bytes.HasPrefix(line, []byte("@ mpiP")):
-			r.err = fmt.Errorf("a second report starts here; %w", errOneRun)
-		case bytes.HasPrefix(line, []byte("@---")):
-			r.startSection(string(bytes.Trim(line, "@- ")))
-		case line[0] == '@':
-			r.readFact(line[1:])
-		case r.readRow != nil:
-			row = slices.AppendSeq(row[:0], bytes.FieldsSeq(line))
-			if len(row) < r.width {
-				r.err = fmt.Errorf("the row has only %d of %d columns; is it cut short?", len(row), r.width)
-			} else if label := string(row[0]); label != "Task" && label != "Name" && label != "*" {
-				r.readRow(row)
-			}
+	err = r.scan(in, r.readLine, func() (err error) {
+		switch {
+		case !r.ended:
+			return fmt.Errorf(`%w: there is no "End of Report"`, files.ErrTruncated)
+		case r.times == nil:
+			p, err = r.conciseProfile()
+		default:
+			p = r.profile()
 		}
-		if r.err != nil {
-			return nil, lines.Blame(r.err)
-		}
-	}
-	switch err := lines.Err(); {
-	case err != nil:
+		return err
+	})
+	if err != nil {
 		return nil, err
-	case !r.ended:
-		return nil, lines.Blame(fmt.Errorf(`%w: there is no "End of Report"`, files.ErrTruncated))
-	case r.times == nil:
-		p, err := r.conciseProfile()
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", in.Name, err)
-		}
-		return r.markThreadSums(p), nil
 	}
-	return r.markThreadSums(r.profile()), nil
+	return r.markThreadSums(p), nil
+}
+
+func (r *mpipReader) readLine(line []byte) {
+	switch {
+	case len(line) == 0 || line[0] == '-':
+	case r.ended && bytes.HasPrefix(line, []byte("@ mpiP")):
+		r.err = errSecondRun
+	case bytes.HasPrefix(line, []byte("@---")):
+		r.startSection(string(bytes.Trim(line, "@- ")))
+	case line[0] == '@':
+		r.readFact(line[1:])
+	case r.readRow != nil:
+		r.row = table.Fields(r.row[:0], line)
+		if len(r.row) < r.width {
+			r.err = fmt.Errorf("the row has only %d of %d columns; is it cut short?", len(r.row), r.width)
+		} else if label := string(r.row[0]); label != "Task" && label != "Name" && label != "*" {
+			r.readRow(r.row)
+		}
+	}
 }
 
 const mpipClock = "2006 01 02 15:04:05"
@@ -100,7 +100,8 @@ func (r *mpipReader) markThreadSums(p *profile.Profile) *profile.Profile {
 
 func (r *mpipReader) readFact(line []byte) {
 	name, value, _ := bytes.Cut(line, []byte(":"))
-	switch value = bytes.TrimSpace(value); string(bytes.TrimSpace(name)) {
+	value = bytes.TrimSpace(value)
+	switch string(bytes.TrimSpace(name)) {
 	case "Command":
 		r.title = string(value)
 	case "Start time":
@@ -111,7 +112,7 @@ func (r *mpipReader) readFact(line []byte) {
 		number, host, _ := bytes.Cut(value, []byte(" "))
 		rank := r.rank(number, profile.MaxRanks)
 		if r.times != nil {
-			r.err = fmt.Errorf("a second report starts here; %w", errOneRun)
+			r.err = errSecondRun
 		}
 		r.hosts = extended(r.hosts, rank+1)
 		r.hosts[rank] = r.hostNames.intern(bytes.TrimSpace(host))

@@ -25,11 +25,8 @@ func (r *mpipReader) conciseProfile() (*profile.Profile, error) {
 	// The report does not state its number of ranks.
 	meanElapsed := r.amount(mean[1])
 	ranks := cmp.Or(float64(len(r.hosts)), math.Round(r.amount(total[1])/meanElapsed))
-	if r.err == nil && !(ranks >= 1 && ranks <= profile.MaxRanks) {
-		return nil, fmt.Errorf("the aggregate AppTime over its mean gives %v ranks; the limit is 1 to %d", ranks, profile.MaxRanks)
-	}
-	if r.err != nil {
-		return nil, r.err
+	if !(ranks >= 1 && ranks <= profile.MaxRanks) {
+		return nil, cmp.Or(r.err, fmt.Errorf("the aggregate AppTime over its mean gives %v ranks; the limit is 1 to %d", ranks, profile.MaxRanks))
 	}
 	times := newTimes("", int(ranks))
 	for _, row := range [][][]byte{least, most} {

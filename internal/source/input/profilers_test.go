@@ -361,13 +361,14 @@ Main Stage,MatMult,0,600,0.15,4.,96.,1.,1e+08
 Solve,summary,0,1,0.4,4.,96.,18.,1e+08
 Main Stage,summary,1,1,0.4,4.,96.,18.,1e+08
 Solve,summary,1,1,0.4,4.,96.,18.,5e+08
+Solve,MatMult,1,600,0.15,4.,96.,1.,5e+08
 `
 
 func TestPETSc(t *testing.T) {
 	a := analysisOf(t, mustRead(t, petscLog))
 	assert.Equal(t, []float64{2e8, 6e8}, a.Decider.Values)
 	assert.Equal(t, []int{1}, a.Decider.Outliers)
-	for cut := len(petscHeader) + 11; cut < len(petscLog); cut++ {
+	for cut := len(petscHeader) + 11; cut < strings.LastIndex(petscLog, "Solve"); cut++ {
 		_, err := readText(petscLog[:cut])
 		require.Error(t, err, petscLog[:cut])
 	}
@@ -378,7 +379,7 @@ func TestPETSc(t *testing.T) {
 func meshLog(region string, cells ...int) string {
 	text := "Exec   : decomposePar -allRegions\n\nDecomposing mesh " + region + "\n"
 	for rank, n := range cells {
-		text += fmt.Sprintf("\nProcessor %d\n    Number of cells = %d\n    Number of faces shared with processor 9 = 5\n    Number of processor faces = %d\n", rank, n, 1+10*rank)
+		text += fmt.Sprintf("\nProcessor %d\n    Number of cells = %d\n    Number of faces shared with processor 9 = %d\n    Number of processor faces = %[3]d\n", rank, n, 1+10*rank)
 	}
 	return text + "\nNumber of processor faces = 99\nMax number of cells = 1 (2% above average 1)\nProcessor 0: field transfer\n"
 }

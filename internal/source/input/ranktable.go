@@ -15,19 +15,13 @@ import (
 )
 
 // rankTable reads the rows of tables into figures.
-//
-// A section is a file, or the part of one that a repeated header or another
-// value in a run column sets off. All of a rank's rows must be in one section,
-// so that files of some ranks each can be joined, and files of two runs cannot.
 type rankTable struct {
 	*figures
 	columns         // of the current file
 	layout   string // the names and units of the first file's measured columns
 	files    int
-	sections interner
-	owners   []int32 // by rank: its section, or 0 before its first row; nil while there is one section
 	rows     int
-	jobSize  string
+	sizeCell string // of the column of the number of ranks
 	flows    flowTally
 	costs    []float64
 	// Of the first measured column, to know a row that sums up the others.
@@ -35,11 +29,11 @@ type rankTable struct {
 }
 
 func (t *rankTable) read(in *files.Input, r *table.Reader, c columns) error {
+	t.expectedRows = min(int(in.SizeHint())/(4*len(r.Columns)), profile.MaxRanks/max(1, len(c.measured)))
 	if err := t.startFile(r, c); err != nil {
 		return fmt.Errorf("%s: %w", in.Name, err)
 	}
-	t.expectedRows = min(int(in.SizeHint())/(4*len(r.Columns)), profile.MaxRanks/len(c.measured))
-	section, restarts, run, firstRow := int32(0), -1, "", t.rows
+	restarts, run, firstRow := -1, "", t.rows
 	var gaps listGaps
 	for r.Next() {
 		if len(r.Columns) == 1 {
@@ -49,15 +43,15 @@ func (t *rankTable) read(in *files.Input, r *table.Reader, c columns) error {
 			t.leaveOut(fmt.Sprintf("the summary on line %d", r.Line()))
 			continue
 		}
-		if r.Restarts != restarts && (c.step < 0 || section == 0) || c.run >= 0 && string(r.Bytes(c.run)) != run {
+		if r.Restarts != restarts && (c.step < 0 || restarts < 0) || c.run >= 0 && string(r.Bytes(c.run)) != run {
 			restarts, run = r.Restarts, r.Text(c.run)
-			section = t.sections.id(fmt.Append(nil, t.files, " ", restarts, " ", run))
+			t.sections.id(fmt.Appendf(nil, "file %d (%s), under its header %d%s", t.files, in.Name, restarts+1, runOf(r, c.run)))
 		}
 		rank, err := t.readRank(r, t.rows-firstRow)
 		if err != nil {
 			return err
 		}
-		if err := t.claim(r, rank, section); err != nil {
+		if err := t.claimRow(r, rank); err != nil {
 			return r.Blame(err)
 		}
 		if err := t.readRow(r, rank); err != nil {
@@ -152,40 +146,22 @@ func (t *rankTable) readRank(r *table.Reader, row int) (int, error) {
 
 var errNotRanks = fmt.Errorf("the first column does not look like ranks; %w", errNoRank)
 
-// claim refuses a row that is of another run than those before it.
-func (t *rankTable) claim(r *table.Reader, rank int, section int32) error {
-	if err := t.addRank(rank, r.Bytes(t.host)); err != nil {
-		return err
+func runOf(r *table.Reader, column int) string {
+	if column < 0 {
+		return ""
 	}
-	if size := r.Bytes(t.ranks); string(size) != t.jobSize {
+	return fmt.Sprintf(" and with %q in the column %q", r.Bytes(column), r.Columns[column].Name)
+}
+
+func (t *rankTable) claimRow(r *table.Reader, rank int) error {
+	if size := r.Bytes(t.ranks); string(size) != t.sizeCell {
 		if t.rows > 0 {
-			return fmt.Errorf("the column %q is %s here and %s above, so the rows are of several runs; %w", r.Columns[t.ranks].Name, size, t.jobSize, errOneRun)
+			return fmt.Errorf("the column %q is %s here and %s above, so the rows are of several runs; %w", r.Columns[t.ranks].Name, size, t.sizeCell, errOneRun)
 		}
-		t.jobSize = string(size)
+		t.sizeCell = string(size)
 	}
 	t.rows++
-	if section == 1 && t.owners == nil {
-		return nil
-	}
-	if t.owners == nil {
-		t.owners = make([]int32, t.Ranks)
-		for _, s := range t.series {
-			for rank, hasRow := range s.hasRow {
-				if hasRow {
-					t.owners[rank] = 1
-				}
-			}
-		}
-	}
-	t.owners = grown(t.owners, t.Ranks, 0)
-	t.owners[rank] = cmp.Or(t.owners[rank], section)
-	switch {
-	case t.owners[rank] == section:
-		return nil
-	case t.run >= 0:
-		return fmt.Errorf("rank %d was already given with another value in the column %q; %w", rank, r.Columns[t.run].Name, errOneRun)
-	}
-	return fmt.Errorf("rank %d was already given by another file, or above a repeated header; %w", rank, errOneRun)
+	return t.claim(rank, r.Bytes(t.host))
 }
 
 func (t *rankTable) readRow(r *table.Reader, rank int) error {
@@ -216,7 +192,7 @@ func (t *rankTable) readRow(r *table.Reader, rank int) error {
 		case m.source == t.messages && value >= 0:
 			flow.Messages = whole(value)
 		}
-		s.add(rank, step, value, t.expectedRows)
+		s.add(rank, step, value)
 		if i == 0 && value > 0 {
 			t.total, t.highest = t.total+value, max(t.highest, value)
 		}
@@ -283,8 +259,8 @@ func (t *rankTable) finish() (*profile.Profile, error) {
 	if t.rows == 0 || len(t.series) == 0 {
 		return nil, errors.New("the table has no row of a rank")
 	}
+	given := t.ranksGiven()
 	lacksFirst := len(t.series[0].hasRow) == 0 || !t.series[0].hasRow[0]
-	given := len(slices.DeleteFunc(slices.Clone(t.series[0].hasRow), func(hasRow bool) bool { return !hasRow }))
 	switch {
 	case t.rank < 0 && t.rows == 1 && t.measured[0].Key != "":
 		return nil, errors.New("it has a single row and no rank, so nothing was measured rank by rank")
@@ -292,8 +268,8 @@ func (t *rankTable) finish() (*profile.Profile, error) {
 		return nil, errNotRanks
 	case t.rank < 0 && len(t.series) > 1 && t.rows > table.SampleRows && t.total == float64(t.rows*(t.rows-1)/2) && t.highest == float64(t.rows-1):
 		return nil, fmt.Errorf("the column %q seems to number the rows; %w", t.series[0].Name, errNoRank)
-	case t.rank >= 0 && t.jobSize != "":
-		t.Ranks = max(t.Ranks, new(fields).rank([]byte(t.jobSize), profile.MaxRanks)) // 0 if it is no count
+	case t.rank >= 0 && t.sizeCell != "":
+		t.Ranks = max(t.Ranks, new(fields).rank([]byte(t.sizeCell), profile.MaxRanks)) // 0 if it is no count
 	}
 	if t.firstRank == 1 {
 		t.Notes = []string{"The first column counts from 1, so its 1 is rank 0 here."}

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,8 +18,10 @@ type series struct {
 	role         role
 	byUser       bool // the role is
 	source       int  // the same for all timers of a column
+	expectedRows int  // a guess
+	held         []sample
 	values       []float64
-	hasRow       []bool // by rank; far smaller than values, so that rows in any order wait less for memory
+	hasRow       []bool // by rank
 	// Kept from the moment that a rank comes again, or a row names its step:
 	counts  []int32 // by rank, its rows
 	samples []sample
@@ -29,10 +32,25 @@ type sample struct {
 	value      float64
 }
 
-// add sums a rank's rows. Its nth row is its nth step, unless the row names one. expected is a guess at the number of rows.
-func (s *series) add(rank int, step int32, value float64, expected int) {
+// add holds some rows back, since rows in any order wait far less for memory when they are entered together.
+func (s *series) add(rank int, step int32, value float64) {
+	s.held = append(s.held, sample{int32(rank), step, value})
+	if len(s.held) == 256 {
+		s.flush()
+	}
+}
+
+func (s *series) flush() {
+	for _, x := range s.held {
+		s.enter(int(x.rank), x.step, x.value)
+	}
+	s.held = s.held[:0]
+}
+
+// enter sums a rank's rows. Its nth row is its nth step, unless the row names one.
+func (s *series) enter(rank int, step int32, value float64) {
 	if rank >= len(s.values) {
-		s.values, s.hasRow = grown(s.values, rank+1, expected), grown(s.hasRow, rank+1, expected)
+		s.values, s.hasRow = grown(s.values, rank+1, s.expectedRows), grown(s.hasRow, rank+1, s.expectedRows)
 	}
 	if s.counts == nil && !s.hasRow[rank] && step == noStep {
 		s.values[rank], s.hasRow[rank] = value, true
@@ -46,12 +64,12 @@ func (s *series) add(rank int, step int32, value float64, expected int) {
 			}
 		}
 	}
-	s.counts = grown(s.counts, len(s.values), expected)
+	s.counts = grown(s.counts, len(s.values), s.expectedRows)
 	if step != noStep || s.role.isTime() {
 		if step == noStep {
 			step = s.counts[rank]
 		}
-		s.samples = grown(s.samples, len(s.samples)+1, expected)
+		s.samples = grown(s.samples, len(s.samples)+1, s.expectedRows)
 		s.samples[len(s.samples)-1] = sample{int32(rank), step, value}
 	}
 	s.values[rank], s.hasRow[rank] = s.values[rank]+value, true // one empty cell makes the sum unknown
@@ -66,7 +84,7 @@ func (s *series) errNegative(rank int, value float64) error {
 func grown[E any](s []E, n, expected int) []E {
 	const short = 1 << 12
 	if n > cap(s) {
-		s = append(make([]E, 0, max(2*n, expected*min(1, n/short))), s...)
+		s = append(make([]E, 0, max(n, 2*len(s), expected*min(1, n/short))), s...)
 	}
 	return s[:max(n, len(s))]
 }
@@ -108,6 +126,8 @@ type figures struct {
 	expectedRows int     // a guess
 	hosts        []int32 // by rank, among hostNames
 	hostNames    interner
+	sections     interner // the last is the current one
+	owners       []int32  // by rank: its section, or 0 before its first row; nil while there is one section
 	stepNames    interner
 	stepSource   string // what names the steps, if anything does
 	rowsAreItems bool   // a rank's rows are messages or pieces of work, and no steps
@@ -127,16 +147,25 @@ func (f *figures) userRole(keys ...string) (role, bool) {
 // seriesOf returns the series of that name, which it starts if there is none.
 func (f *figures) seriesOf(s series) *series {
 	if f.named[s.Name] == nil {
+		s.expectedRows = f.expectedRows
 		f.named[s.Name], f.series = &s, append(f.series, &s)
 	}
 	return f.named[s.Name]
 }
 
-// addRank notes that a rank exists, and its host unless that is empty.
-func (f *figures) addRank(rank int, host []byte) error {
+// claim notes that a rank exists, with its host unless that is empty, and refuses a row of another run than those before it.
+//
+// A section is a file, or the part of one that a repeated header or another value in a run column sets off. All of a
+// rank's rows must be in one section, so that files of some ranks each can be joined, and files of two runs cannot.
+func (f *figures) claim(rank int, host []byte) error {
 	f.Ranks = max(f.Ranks, rank+1)
 	if f.Ranks > profile.MaxRanks || len(f.series) > table.MaxColumns || f.Ranks*len(f.series) > maxValues {
 		return fmt.Errorf("%d ranks and %d columns or timers pass the limit of %d ranks, %d columns, or %d for their product", f.Ranks, len(f.series), profile.MaxRanks, table.MaxColumns, maxValues)
+	}
+	if section := f.sections.last; section > 1 {
+		if err := f.claimForSection(rank, section); err != nil {
+			return err
+		}
 	}
 	if len(host) == 0 {
 		return nil
@@ -150,9 +179,43 @@ func (f *figures) addRank(rank int, host []byte) error {
 	return nil
 }
 
+func (f *figures) claimForSection(rank int, section int32) error {
+	if f.owners == nil {
+		f.owners = make([]int32, f.Ranks)
+		for rank, hasRow := range f.haveRows() {
+			if hasRow {
+				f.owners[rank] = 1
+			}
+		}
+	}
+	f.owners = extended(f.owners, f.Ranks)
+	f.owners[rank] = cmp.Or(f.owners[rank], section)
+	if f.owners[rank] != section {
+		return fmt.Errorf("rank %d was already given by %s; %w", rank, f.sections.names[f.owners[rank]], errOneRun)
+	}
+	return nil
+}
+
+// haveRows says by rank whether it has a row in any series.
+func (f *figures) haveRows() []bool {
+	all := make([]bool, f.Ranks)
+	for _, s := range f.series {
+		s.flush()
+		for rank, hasRow := range s.hasRow {
+			all[rank] = all[rank] || hasRow
+		}
+	}
+	return all
+}
+
+func (f *figures) ranksGiven() int {
+	return len(slices.DeleteFunc(f.haveRows(), func(hasRow bool) bool { return !hasRow }))
+}
+
 // complete gives every series a value or NaN for each rank, with times in seconds, and drops those that have none.
 func (f *figures) complete() {
 	f.series = slices.DeleteFunc(f.series, func(s *series) bool {
+		s.flush()
 		s.values, s.hasRow = extended(s.values, f.Ranks), extended(s.hasRow, f.Ranks)
 		converts := s.role.isTime() || s.Key == "bytessent"
 		for rank, value := range s.values {

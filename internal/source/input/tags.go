@@ -72,7 +72,8 @@ func (t *tags) failure() error {
 func (t *tags) attribute(name string) []byte {
 	for rest := t.attributes; ; {
 		key, after, _ := bytes.Cut(rest, []byte("="))
-		if after = bytes.TrimSpace(after); len(after) == 0 {
+		after = bytes.TrimSpace(after)
+		if len(after) == 0 {
 			return nil
 		}
 		var value []byte

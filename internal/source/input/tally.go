@@ -1,18 +1,35 @@
 package input
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/display"
+	"github.com/outlierprobe/outlierprobe/internal/text/files"
+	"github.com/outlierprobe/outlierprobe/internal/text/table"
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
 // fields reads the numbers of a line and keeps the first error, so that a reader checks once a line.
 type fields struct{ err error }
+
+// scan hands each line, without the spaces around it, to read, and then calls end. It stops at an error, and blames the line.
+func (f *fields) scan(in *files.Input, read func(line []byte), end func() error) error {
+	lines := in.Lines()
+	for f.err == nil && lines.Scan() {
+		read(bytes.TrimSpace(lines.Bytes()))
+	}
+	if f.err == nil && lines.Err() == nil {
+		f.err = cmp.Or(end(), f.err)
+	}
+	if f.err != nil {
+		return lines.Blame(f.err)
+	}
+	return lines.Err()
+}
 
 func (f *fields) fail(text []byte, want string) {
 	if f.err == nil {
@@ -22,29 +39,24 @@ func (f *fields) fail(text []byte, want string) {
 
 // amount reads a finite number that is not negative.
 func (f *fields) amount(text []byte) float64 {
-	value, err := strconv.ParseFloat(string(text), 64)
-	if err != nil || !(value >= 0 && value <= math.MaxFloat64) {
+	value := table.PlainNumber(text)
+	if !(value >= 0 && value <= math.MaxFloat64) {
 		f.fail(text, "a number that is not negative")
 		return 0
 	}
 	return value
 }
 
-func (f *fields) count(text []byte) int64 {
-	if n, err := strconv.ParseInt(string(text), 10, 64); err == nil && n >= 0 {
-		return n
-	}
-	return whole(f.amount(text))
-}
+func (f *fields) count(text []byte) int64 { return whole(f.amount(text)) }
 
 // rank reads a whole number below limit.
 func (f *fields) rank(text []byte, limit int) int {
-	rank, err := strconv.Atoi(string(text))
-	if err != nil || rank < 0 || rank >= limit {
+	rank, isWhole := table.Digits(text)
+	if !isWhole || rank >= int64(limit) {
 		f.fail(text, fmt.Sprintf("a rank from 0 to %d", limit-1))
 		return 0
 	}
-	return rank
+	return int(rank)
 }
 
 // whole and plus stop at the largest int64.
@@ -67,7 +79,7 @@ func outsideMPI(elapsed, inMPI float64) float64 {
 }
 
 // extended returns s with at least n elements.
-func extended[E any](s []E, n int) []E { return append(s, make([]E, max(0, n-len(s)))...) }
+func extended[E any](s []E, n int) []E { return grown(s, n, 0) }
 
 // interner keeps one copy of each name, and numbers them from 1. Number 0 is the empty name.
 type interner struct {
@@ -147,7 +159,7 @@ func (t *callTally) sorted() []profile.Call {
 }
 
 // flowTally sums the traffic between pairs of ranks. It merges whenever it has
-// doubled, so its size follows the number of pairs and not that of messages.
+// grown fourfold, so its size follows the number of pairs and not that of messages.
 type flowTally struct {
 	flows  []profile.Flow
 	merged int
@@ -157,7 +169,9 @@ func (t *flowTally) add(f profile.Flow) {
 	if f.From == f.To {
 		return
 	}
-	if t.flows = append(t.flows, f); len(t.flows) > 2*t.merged+1<<16 {
+	t.flows = extended(t.flows, len(t.flows)+1)
+	t.flows[len(t.flows)-1] = f
+	if len(t.flows) > 4*t.merged+1<<16 {
 		t.sorted()
 	}
 }
@@ -176,19 +190,12 @@ func (t *flowTally) sorted() []profile.Flow {
 	return merged
 }
 
-type sizeTally struct{ profile.SizeCounts }
-
-func (t *sizeTally) add(size, messages int64) {
-	bin := &t.SizeCounts[profile.SizeIndex(size)]
-	*bin = plus(*bin, messages)
-}
-
 // maxValues bounds ranks times regions, or times columns, which a few lines of a file could set at will.
 const maxValues = 1 << 26
 
-func checkValues(ranks, series int, noun string) error {
-	if ranks > maxValues/max(1, series) {
-		return fmt.Errorf("%s times %s is more than the limit of %d", display.Count(ranks, "rank"), display.Count(series, noun), maxValues)
+func checkSize(ranks, series int, noun string) error {
+	if ranks < 1 || ranks > profile.MaxRanks || ranks*series > maxValues {
+		return fmt.Errorf("%s and %s pass the limit of 1 to %d ranks, or %d for their product", display.Count(ranks, "rank"), display.Count(series, noun), profile.MaxRanks, maxValues)
 	}
 	return nil
 }
@@ -225,3 +232,5 @@ func bytesSent(whole *profile.Phase, calls []profile.Call) profile.Metric {
 }
 
 func errTwice(rank int) error { return fmt.Errorf("rank %d comes a second time; %w", rank, errOneRun) }
+
+var errSecondRun = fmt.Errorf("another run starts here; %w", errOneRun)

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -69,35 +67,28 @@ func readTALP(in *files.Input) (*profile.Profile, error) {
 	if err := dec.End(); err != nil {
 		return nil, err
 	}
-	p, err := report.profile()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", in.Name, err)
-	}
-	return p, nil
+	return report.profile(in)
 }
 
-func (t *talpReport) profile() (*profile.Profile, error) {
+func (t *talpReport) profile(in *files.Input) (*profile.Profile, error) {
 	regions := t.Regions
 	for _, name := range slices.Sorted(maps.Keys(t.Process)) {
 		regions = append(regions, talpRegion{name, t.Process[name]})
 	}
 	if len(regions) == 0 {
-		return nil, errors.New("the TALP report has no times by rank; run again with --talp-summary=process in DLB_ARGS")
+		return nil, fmt.Errorf("%s: the TALP report has no times by rank; run again with --talp-summary=process in DLB_ARGS", in.Name)
 	}
 	whole := wholeRun(regions)
 	p := &profile.Profile{Source: "TALP", Ranks: cmp.Or(t.Resources.Ranks, len(regions[whole].Processes))}
-	if p.Ranks < 1 || p.Ranks > profile.MaxRanks {
-		return nil, fmt.Errorf("numMpiRanks is %d; it must be from 1 to %d", p.Ranks, profile.MaxRanks)
-	}
-	if err := checkValues(p.Ranks, len(regions), "region"); err != nil {
-		return nil, err
+	if err := checkSize(p.Ranks, len(regions), "region"); err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}
 	p.Records = make([]profile.Record, p.Ranks)
 	for i, region := range regions {
 		phase, err := region.times(p.Records)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("region %q: %w", region.Name, err)
+			return nil, fmt.Errorf("%s: region %q: %w", in.Name, region.Name, err)
 		case i == whole:
 			p.Elapsed, p.Metrics = phase.Elapsed, phase.Metrics
 		default:
@@ -172,17 +163,6 @@ func (t talpProcess) threads() float64 {
 	if total <= 1.01*t.Elapsed {
 		return 1
 	}
-	return max(1, cmp.Or(t.CPUs, countCPUs(t.CPUSet)))
-}
-
-// countCPUs counts a list such as "0-3,8".
-func countCPUs(list string) float64 {
-	count := 0.0
-	for span := range strings.SplitSeq(list, ",") {
-		from, to, _ := strings.Cut(span, "-")
-		first, _ := strconv.Atoi(from) // what is not a number counts as one processor
-		last, _ := strconv.Atoi(to)
-		count += max(1, float64(last)-float64(first)+1)
-	}
-	return count
+	cpus, _ := ParseRanks(t.CPUSet) // a list of the same form; without one, there is one processor
+	return max(1, cmp.Or(t.CPUs, float64(len(cpus))))
 }

@@ -3,7 +3,6 @@ package input
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -64,9 +63,5 @@ func readTALPTable(in *files.Input) (*profile.Profile, error) {
 	if err := cmp.Or(err, r.Err()); err != nil {
 		return nil, err
 	}
-	p, err := report.profile()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", in.Name, err)
-	}
-	return p, nil
+	return report.profile(in)
 }

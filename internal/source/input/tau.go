@@ -22,9 +22,8 @@ var (
 	tauTimer = regexp.MustCompile(`^"(.*)" (\S+) \S+ (\S+) (\S+) \S+ GROUP=`)
 	// With more in its name, a timer is a call path, a call site or a sample of the same function.
 	tauCall = regexp.MustCompile(`^(MPI_\w+)\(\)(?: +C)? *(\[THROTTLED\])? *$`)
-	tauPeer = regexp.MustCompile(`^"Message size (?:sent to|received from) node (\d+)"`)
-	// The receiver, the count, and after the maximum and the minimum the mean.
-	tauSent = regexp.MustCompile(`^"Message size sent to (?:all nodes|node (\d+))" (\S+) \S+ \S+ (\S+)`)
+	// Its direction and peer, the count, and after the maximum and the minimum the mean.
+	tauMessages = regexp.MustCompile(`^"Message size (sent to|received from) (?:all nodes|node (\d+))" (\S+) \S+ \S+ (\S+)`)
 )
 
 func isTAU(head []byte) bool { return tauStart.Match(head) }
@@ -52,7 +51,7 @@ func (t *tau) add(in *files.Input) error {
 	if name == nil {
 		return fmt.Errorf("%s: only its name says which rank a TAU profile is of; keep the name profile.RANK.0.0", in.Name)
 	}
-	rank, lines := t.rank([]byte(name[1]), profile.MaxRanks), in.Lines()
+	rank := t.rank([]byte(name[1]), profile.MaxRanks)
 	t.byRank = extended(t.byRank, rank+1)
 	if name[2] != "0.0" {
 		return nil
@@ -62,8 +61,7 @@ func (t *tau) add(in *files.Input) error {
 	}
 	t.byRank[rank] = &tauRank{}
 	var timersLeft int64
-	for t.err == nil && lines.Scan() {
-		line := lines.Bytes()
+	return t.scan(in, func(line []byte) {
 		if start := tauStart.FindSubmatch(line); start != nil {
 			timersLeft = t.count(start[1])
 			if !tauTime.Match(start[2]) {
@@ -75,17 +73,12 @@ func (t *tau) add(in *files.Input) error {
 		} else {
 			t.readFacts(rank, line)
 		}
-	}
-	if err := lines.Err(); err != nil {
-		return err
-	}
-	if t.err == nil && timersLeft != 0 {
-		t.err = fmt.Errorf("%w, or damaged: it lacks %d of its timers", files.ErrTruncated, timersLeft)
-	}
-	if t.err != nil {
-		return lines.Blame(t.err)
-	}
-	return nil
+	}, func() error {
+		if timersLeft != 0 {
+			return fmt.Errorf("%w, or damaged: it lacks %d of its timers", files.ErrTruncated, timersLeft)
+		}
+		return nil
+	})
 }
 
 // readTimer sums exclusive times, since one MPI function may call another.
@@ -121,18 +114,19 @@ func (t *tau) readFacts(rank int, line []byte) {
 			t.Title = cmp.Or(t.Title, decoded(attribute[2]))
 		}
 	}
-	if peer := tauPeer.FindSubmatch(line); peer != nil {
-		t.byRank = extended(t.byRank, t.rank(peer[1], profile.MaxRanks)+1)
-	}
-	sent := tauSent.FindSubmatch(line)
-	if sent == nil {
+	m := tauMessages.FindSubmatch(line)
+	if m == nil {
 		return
 	}
-	size := t.amount(sent[2]) * t.amount(sent[3])
-	if sent[1] == nil {
+	size, isSent := t.amount(m[3])*t.amount(m[4]), m[1][0] == 's'
+	if m[2] != nil {
+		peer := t.rank(m[2], profile.MaxRanks)
+		t.byRank = extended(t.byRank, peer+1)
+		if isSent && size > 0 {
+			t.flows.add(profile.Flow{From: rank, To: peer, Bytes: whole(size), Messages: t.count(m[3])})
+		}
+	} else if isSent {
 		r.bytes = size
-	} else if size > 0 {
-		t.flows.add(profile.Flow{From: rank, To: t.rank(sent[1], profile.MaxRanks), Bytes: whole(size), Messages: t.count(sent[2])})
 	}
 }
 

@@ -48,7 +48,8 @@ func Bytes(n float64) string {
 		return fmt.Sprintf("%.0f B", n)
 	}
 	for _, unit := range []string{"kB", "MB", "GB", "TB", "PB"} {
-		if n /= 1000; math.Abs(n) < 999.95 {
+		n /= 1000
+		if math.Abs(n) < 999.95 {
 			return fmt.Sprintf("%.1f %s", n, unit)
 		}
 	}

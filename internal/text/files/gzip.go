@@ -18,26 +18,21 @@ var errOverpacked = fmt.Errorf("the file unpacks to over %d MiB and %d times its
 
 type countingReader struct {
 	io.Reader
-	bytes int64
+	bytes  int64
+	packed *countingReader // of which this one reads the unpacked bytes
 }
 
 func (r *countingReader) Read(p []byte) (int, error) {
+	if r.packed != nil && r.bytes > max(maxUnpacked, maxPacking*r.packed.bytes) {
+		return 0, errOverpacked
+	}
 	n, err := r.Reader.Read(p)
 	r.bytes += int64(n)
 	return n, err
 }
 
-type inflater struct{ packed, unpacked *countingReader }
-
 func inflate(raw io.Reader) (io.Reader, error) {
 	packed := &countingReader{Reader: raw}
 	unpacked, err := gzip.NewReader(packed)
-	return inflater{packed, &countingReader{Reader: unpacked}}, err
-}
-
-func (r inflater) Read(p []byte) (int, error) {
-	if r.unpacked.bytes > max(maxUnpacked, maxPacking*r.packed.bytes) {
-		return 0, errOverpacked
-	}
-	return r.unpacked.Read(p)
+	return &countingReader{Reader: unpacked, packed: packed}, err
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -53,10 +54,7 @@ func (j *JSON) Blame(err error) error {
 	}
 	if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
 		place := display.Clip(string(meaning.JSONPointer), 80)
-		if err = meaning.Err; err == nil {
-			err = fmt.Errorf("a JSON %v does not belong here", meaning.JSONKind)
-		}
-		err = fmt.Errorf("at %s: %w", place, err)
+		err = fmt.Errorf("at %s: %w", place, cmp.Or(meaning.Err, fmt.Errorf("a JSON %v does not belong here", meaning.JSONKind)))
 	}
 	return j.in.At(j.Line(), err)
 }

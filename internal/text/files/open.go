@@ -29,11 +29,11 @@ type Input struct {
 func Open(path string) (*Input, error) {
 	name, file := "standard input", os.Stdin
 	if path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
+		opened, err := os.Open(path)
+		if err != nil {
 			return nil, err
 		}
-		name = path
+		name, file = path, opened
 	}
 	watched := watch(file, name)
 	in, err := NewInput(name, watched)
@@ -50,10 +50,11 @@ func NewInput(name string, r io.Reader) (*Input, error) {
 	raw := bufio.NewReaderSize(r, bufferSize)
 	r = raw
 	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if r, err = inflate(raw); err != nil {
+		unpacked, err := inflate(raw)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		r = unpacked
 	}
 	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 	return &Input{Reader: bufio.NewReaderSize(fullReader{text}, bufferSize), Name: name}, nil

@@ -84,7 +84,7 @@ func (c *Column) study(cells []string) {
 	var unit Unit
 	for _, text := range cells {
 		cell := []byte(text)
-		_, isWhole := digits(cell)
+		_, isWhole := Digits(cell)
 		c.hasWhole = c.hasWhole || isWhole
 		kinds[kindOf(cell)]++
 		value, rest := leadingNumber(cell, mark)

@@ -92,9 +92,8 @@ const maxNumberLength = 64
 func isMissing(cell []byte) bool { return len(cell) == 0 || missingWord.Match(cell) }
 
 func kindOf(cell []byte) Kind {
-	value, rest := leadingNumber(cell, '.')
 	switch {
-	case value >= 0 && len(rest) == 0:
+	case PlainNumber(cell) >= 0:
 		return Numbers
 	case isMissing(cell):
 		return Empty
@@ -117,8 +116,8 @@ func isDigit(b byte) bool { return b-'0' < 10 }
 
 func startsWithDigit(text []byte) bool { return len(text) > 0 && isDigit(text[0]) }
 
-// digits reads a cell of nothing but digits, which most are.
-func digits(cell []byte) (n int64, ok bool) {
+// Digits reads a cell of nothing but digits, which most are.
+func Digits(cell []byte) (n int64, ok bool) {
 	for _, b := range cell {
 		if b -= '0'; b > 9 {
 			return 0, false
@@ -126,6 +125,14 @@ func digits(cell []byte) (n int64, ok bool) {
 		n = n*10 + int64(b)
 	}
 	return n, uint(len(cell)-1) < 18
+}
+
+// PlainNumber reads a number as C prints it, without a sign. It returns NaN for anything else.
+func PlainNumber(cell []byte) float64 {
+	if value, rest := leadingNumber(cell, '.'); len(rest) == 0 {
+		return value
+	}
+	return math.NaN()
 }
 
 // leadingNumber reads the plain number that cell starts with, such as 12, 1.5 or 2.5E+03, given
@@ -164,12 +171,8 @@ var (
 
 // durationOf returns the seconds of a time in several units, or NaN.
 func durationOf(cell string) (seconds float64) {
-	for i, part := range clockTime.FindStringSubmatch(cell) {
-		n, _ := strconv.ParseFloat(part, 64) // a part that is absent is 0, and so is the whole
-		seconds += n * [...]float64{0, 24 * 3600, 3600, 60, 1}[i]
-		if i == 4 {
-			return seconds
-		}
+	if m := clockTime.FindStringSubmatch(cell); m != nil {
+		return ((parse("0"+m[1])*24+parse("0"+m[2]))*60+parse(m[3]))*60 + parse(m[4])
 	}
 	parts := timePart.FindAllStringSubmatch(cell, -1)
 	if len(parts) < 2 || timePart.ReplaceAllString(cell, "") != "" {

@@ -60,6 +60,20 @@ func split(cells [][]byte, text []byte, separator byte, most int) (_ [][]byte, o
 	return append(cells, bytes.TrimSpace(text[start:])), false
 }
 
+// Fields appends to cells the parts of text between spaces and tabs.
+func Fields(cells [][]byte, text []byte) [][]byte {
+	for i := 0; i < len(text); i++ {
+		start := i
+		for i < len(text) && text[i] > ' ' {
+			i++
+		}
+		if i > start {
+			cells = append(cells, text[start:i])
+		}
+	}
+	return cells
+}
+
 // splitAligned splits at spaces, but keeps a number with its unit and stops at a comment.
 func splitAligned(cells [][]byte, text []byte, most int) (_ [][]byte, open bool) {
 	previous := -1 // where the last cell starts, if a unit may follow it

@@ -168,7 +168,7 @@ func (r *Reader) lacksEnding(cell []byte) bool {
 	allHave := func(part *regexp.Regexp) bool {
 		return len(r.endings) > 1 && !slices.ContainsFunc(r.endings, func(above string) bool { return !part.MatchString(above) })
 	}
-	_, isWhole := digits(cell)
+	_, isWhole := Digits(cell)
 	return isWhole && allHave(decimals) || startsWithDigit(cell) && allHave(exponent) && !exponent.Match(cell)
 }
 
@@ -206,7 +206,7 @@ func (r *Reader) Number(column int) (float64, error) {
 
 // Index returns a cell's whole number, which must be from 0 to limit-1. An error names the line.
 func (r *Reader) Index(column, limit int) (int, error) {
-	n, isPlain := digits(r.cell(column))
+	n, isPlain := Digits(r.cell(column))
 	if isPlain && n < int64(limit) {
 		return int(n), nil
 	}
