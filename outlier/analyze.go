@@ -87,14 +87,12 @@ func Analyze[T Number](x []T, r Rule) (Summary, error) {
 	s.Ratio = RatioOf(s.Max, s.Baseline)
 	s.Balance = RatioOf(s.Mean, s.Max)
 	s.Imbalanced = s.Ratio > r.Threshold
-	if s.Imbalanced {
-		s.Outliers, err = selectk.TopK(x, countAbove(x, greatestWithin(r.Threshold, s.Baseline)))
-		if err != nil {
-			return Summary{}, err
+	if idle := idleShare * s.Baseline; s.Imbalanced || s.Min <= idle && s.Max > 0 {
+		var outliers int
+		s.Idle, outliers = findExtremes(x, idle, greatestWithin(r.Threshold, s.Baseline))
+		if outliers > 0 {
+			s.Outliers, _ = selectk.TopK(x, outliers) // that many exist
 		}
-	}
-	if idle := idleShare * s.Baseline; s.Min <= idle && s.Max > 0 {
-		s.Idle = indicesUpTo(x, idle)
 	}
 	return s, nil
 }
@@ -111,21 +109,15 @@ func greatestWithin(threshold, baseline float64) float64 {
 	return load
 }
 
-func countAbove[T Number](x []T, limit float64) (count int) {
-	for _, v := range x {
-		if float64(v) > limit {
-			count++
-		}
-	}
-	return count
-}
-
-func indicesUpTo[T Number](x []T, limit float64) []int {
-	var indices []int
+// findExtremes returns the indices of the loads up to low, and counts those above high.
+func findExtremes[T Number](x []T, low, high float64) (lows []int, highs int) {
 	for i, v := range x {
-		if float64(v) <= limit {
-			indices = append(indices, i)
+		if float64(v) > high {
+			highs++
+		}
+		if float64(v) <= low {
+			lows = append(lows, i)
 		}
 	}
-	return indices
+	return lows, highs
 }

@@ -3,6 +3,7 @@ package selectk
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 )
 
 const (
@@ -17,9 +18,13 @@ const (
 // bucketSet has a bit for each bucket.
 type bucketSet [bucketCount / 32]uint32
 
-// histogram is the workspace of manyByBuckets.
-type histogram struct {
-	counts [bucketCount]uint32
+// histogram counts the keys in each bucket.
+type histogram [bucketCount]uint32
+
+// bucketed is the bucket of each element of an input, and the buckets that a pass is to keep.
+type bucketed struct {
+	input  uintptr // its address, from which a chunk's place follows
+	of     []uint16
 	wanted bucketSet
 }
 
@@ -33,41 +38,62 @@ func (s selector[W]) manyByBuckets(x []W, o order, w wanted, depth int) bool {
 	if scale == nil {
 		return false
 	}
-	// The last batch is a copy of the input's end, filled up with whatever follows it in the buffer.
-	whole := len(x) &^ (bucketBatch - 1)
-	last := buffer[W](s.workspace, depth+1, bucketBatch)
-	copy(last, x[whole:])
-	buckets := buffer[uint16](s.workspace, depth+2, whole+bucketBatch)
-	if s.histogram == nil {
-		s.histogram = new(histogram)
+	b := &s.bucketed
+	*b = bucketed{input: uintptr(address(x)), of: buffer[uint16](s.workspace, depth+1, len(x))}
+	var h *histogram
+	if workers := workersFor(x); workers == 1 {
+		h = s.countBuckets(b.of, x, o, scale)
+	} else {
+		parts := inParts(s, workers, len(x), 1, func(own selector[W], from, to int) *histogram {
+			return own.countBuckets(b.of[from:], x[from:to], o, scale)
+		})
+		h = parts[0]
+		for _, part := range parts[1:] {
+			for i, count := range part {
+				h[i] += count
+			}
+		}
 	}
-	h := s.histogram
-	*h = histogram{}
-	for from := 0; from < whole; from += chunkWords {
-		n := min(chunkWords, whole-from)
-		s.classify(&buckets[from], address(x[from:]), n, address(scale), o.flip, o.bias)
-		h.count(buckets[from:][:n])
-	}
-	s.classify(&buckets[whole], address(last), bucketBatch, address(scale), o.flip, o.bias)
-	for _, bucket := range buckets[whole:len(x)] {
-		h.counts[bucket]++
-	}
-
-	total := h.choose(w.places, false)
+	total := h.choose(&b.wanted, w.places, false)
 	if total > len(x)/2 {
 		return false
 	}
-	h.choose(w.places, true)
-	kept, count := buffer[W](s.workspace, depth, total+maxLanes), 0
-	for from := 0; from < whole; from += chunkWords {
-		count += s.keepBuckets(address(kept[count:]), address(x[from:]), min(chunkWords, whole-from), &buckets[from], &h.wanted, o.flip, o.bias)
-	}
-	for i, bucket := range buckets[whole:len(x)] {
-		kept[count] = W(keyOf(x[whole+i], o))
-		count += int(h.wanted[bucket/32] >> (bucket % 32) & 1)
-	}
-	s.many(kept[:total], order{}, w, depth+1, true)
+	h.choose(&b.wanted, w.places, true)
+	s.pass.flip, s.pass.bias, s.pass.buckets = o.flip, o.bias, b
+	s.many(s.sift(keepBuckets, x, total, depth), order{}, w, depth+1, true)
 	return true
+}
+
+// countBuckets writes the bucket of each element of x, which is at least a batch, and counts them.
+func (s selector[W]) countBuckets(buckets []uint16, x []W, o order, scale []W) *histogram {
+	if s.histogram == nil {
+		s.histogram = new(histogram)
+	}
+	*s.histogram = histogram{}
+	// The last batch may overlap the one before.
+	s.classify(&buckets[len(x)-bucketBatch], address(x[len(x)-bucketBatch:]), bucketBatch, address(scale), o.flip, o.bias)
+	for from := 0; from < len(x); from += chunkWords {
+		n := min(chunkWords, len(x)-from)
+		if n >= bucketBatch {
+			s.classify(&buckets[from], address(x[from:]), n&-bucketBatch, address(scale), o.flip, o.bias)
+		}
+		s.histogram.count(buckets[from:][:n])
+	}
+	return s.histogram
+}
+
+// runBuckets is the keepBuckets kernel for a chunk of any length.
+func (s selector[W]) runBuckets(dst, x []W) (kept int) {
+	b, o, whole := s.pass.buckets, order{s.pass.flip, s.pass.bias}, len(x)&-bucketBatch
+	buckets := b.of[(uintptr(address(x))-b.input)/unsafe.Sizeof(x[0]):]
+	if whole > 0 {
+		kept = s.keepBuckets(address(dst), address(x), whole, &buckets[0], &b.wanted, o.flip, o.bias)
+	}
+	for i := whole; i < len(x); i++ {
+		dst[kept] = W(keyOf(x[i], o))
+		kept += int(b.wanted[buckets[i]/32] >> (buckets[i] % 32) & 1)
+	}
+	return kept
 }
 
 // bucketScale cuts the keys into a segment for each lane, at quantiles of a sample, so that buckets are
@@ -94,9 +120,9 @@ func (s selector[W]) bucketScale(x []W, o order, depth int) []W {
 }
 
 // count takes eight stretches in turn, because on sorted input each step would wait for the one before.
-func (h *histogram) count(buckets []uint16) {
+func (counts *histogram) count(buckets []uint16) {
 	const mask = bucketCount - 1
-	n, counts := len(buckets)/8, &h.counts
+	n := len(buckets) / 8
 	stretch := func(i int) []uint16 { return buckets[i*n:][:n] }
 	b1, b2, b3, b4, b5, b6, b7 := stretch(1), stretch(2), stretch(3), stretch(4), stretch(5), stretch(6), stretch(7)
 	for i, b0 := range stretch(0) {
@@ -109,21 +135,24 @@ func (h *histogram) count(buckets []uint16) {
 		counts[b6[i]&mask]++
 		counts[b7[i]&mask]++
 	}
+	for _, bucket := range buckets[8*n:] {
+		counts[bucket]++
+	}
 }
 
 // choose marks the buckets that hold the places, and returns how many keys are in
 // them. It may also move each place to where it will be among those keys.
-func (h *histogram) choose(places []int, move bool) (kept int) {
+func (counts *histogram) choose(wanted *bucketSet, places []int, move bool) (kept int) {
 	bucket, before, previous, keptBefore := 0, 0, -1, 0
 	for i, place := range places {
-		for before+int(h.counts[bucket]) <= place {
-			before += int(h.counts[bucket])
+		for before+int(counts[bucket]) <= place {
+			before += int(counts[bucket])
 			bucket++
 		}
 		if bucket != previous {
-			h.wanted[bucket/32] |= 1 << (bucket % 32)
+			wanted[bucket/32] |= 1 << (bucket % 32)
 			previous, keptBefore = bucket, kept
-			kept += int(h.counts[bucket])
+			kept += int(counts[bucket])
 		}
 		if move {
 			places[i] = keptBefore + place - before

@@ -1,5 +1,7 @@
 package selectk
 
+import "slices"
+
 // gate is one bracket of the keepMany kernel, which adds to its count.
 type gate struct {
 	outerLo, outerHi int64
@@ -23,26 +25,26 @@ func (s selector[W]) manyByGates(x []W, o order, w wanted, depth int) bool {
 	if len(x) < manyMin {
 		return false
 	}
-	var room [gateSlots - 1]gate
-	gates, expected := s.gatesAround(room[:0], x, o, w.places, depth)
-	if gates == nil {
+	expected, found := s.placeGates(x, o, w.places, depth)
+	if !found {
 		return false
 	}
-	kept := s.passGates(x, o, gates, expected, depth)
+	s.startGates(o)
+	kept := s.sift(keepGates, x, expected, depth)
 	if len(kept) > len(x)/2 {
 		return false
 	}
 	// A gate that has i keys below it in x and j in kept moves its places down by i - j.
-	var recount [gateSlots - 1]gate
-	among := recount[:copy(recount[:], gates)]
-	s.passGates(kept, order{}, among, len(kept), depth)
+	inX, last := s.pass.gates, s.pass.gateCount-1
+	s.siftInPlace(kept, order{})
+	among := &s.pass.gates
 	moved := func(place int) (int, bool) {
-		g := len(gates) - 1
-		for g > 0 && len(x)-gates[g].overOuterLo > place {
+		g := last
+		for g > 0 && len(x)-inX[g].overOuterLo > place {
 			g--
 		}
-		within, end := place-(len(x)-gates[g].overOuterLo), among[g].overOuterLo
-		if g+1 < len(gates) {
+		within, end := place-(len(x)-inX[g].overOuterLo), among[g].overOuterLo
+		if g < last {
 			end -= among[g+1].overOuterLo
 		}
 		return len(kept) - among[g].overOuterLo + within, within >= 0 && within < end
@@ -59,9 +61,9 @@ func (s selector[W]) manyByGates(x []W, o order, w wanted, depth int) bool {
 	return true
 }
 
-// gatesAround appends brackets for the places to gates, and guesses how many keys they keep.
-// It returns nil if they do not fit, or would keep too much.
-func (s selector[W]) gatesAround(gates []gate, x []W, o order, places []int, depth int) (_ []gate, expected int) {
+// placeGates gives the workspace's pass a gate around each place, and guesses how many
+// keys they keep. It finds none if they do not fit, or would keep too much.
+func (s selector[W]) placeGates(x []W, o order, places []int, depth int) (expected int, found bool) {
 	size := 4 * sampleSize(len(x)) << bit(len(x) < 1<<19)
 	var endRoom [2 * gateSlots]int
 	ends, covered := endRoom[:0], 0
@@ -72,15 +74,15 @@ func (s selector[W]) gatesAround(gates []gate, x []W, o order, places []int, dep
 		case last > 0 && from <= ends[last]:
 			covered += max(0, to-ends[last])
 			ends[last] = max(to, ends[last])
-		case len(ends) == 2*cap(gates):
-			return nil, 0
+		case len(ends) == 2*len(s.pass.gates):
+			return 0, false
 		default:
 			covered += to - from
 			ends = append(ends, from, to)
 		}
 	}
 	if covered > size/3 {
-		return nil, 0
+		return 0, false
 	}
 	fromLeast, toGreatest := ends[0] == 0, ends[len(ends)-1] == size-1
 	var keys [2 * gateSlots]int64
@@ -92,37 +94,42 @@ func (s selector[W]) gatesAround(gates []gate, x []W, o order, places []int, dep
 	if toGreatest {
 		keys[len(ends)-1] = greatestKey[W]()
 	}
-	for i := 0; i < len(ends); i += 2 {
-		p := s.startPass(o, keys[i], keys[i], keys[i+1], keys[i+1])
-		gates = append(gates, gate{outerLo: p.outerLo, outerHi: p.outerHi})
+	s.pass.gateCount = len(ends) / 2
+	for i := range s.pass.gateCount {
+		p := s.startPass(o, keys[2*i], keys[2*i], keys[2*i+1], keys[2*i+1])
+		p.gates[i].outerLo, p.gates[i].outerHi = p.outerLo, p.outerHi
 	}
 	// Ties make a bracket keep more than its places in the sample.
-	covered = len(s.passGates(sample, o, gates, size, depth))
-	if covered > size/5*2 {
-		return nil, 0
-	}
-	return gates, (covered + covered/8) * (len(x) / size)
+	covered = s.siftInPlace(sample, o)
+	return (covered + covered/8) * (len(x) / size), covered <= size/5*2
 }
 
-// passGates counts the keys over each gate's lower end, and returns those inside any, in the buffer of its depth. x may be that buffer.
-func (s selector[W]) passGates(x []W, o order, gates []gate, expected, depth int) []W {
-	const chunk = 4096
-	own := s.gates[:copy(s.gates[:], gates)] // the kernel's arguments escape, and these are on the heap already
-	for i := range own {
-		own[i].overOuterLo = 0
+// startGates prepares another pass through the same gates.
+func (s selector[W]) startGates(o order) {
+	s.pass.flip, s.pass.bias = o.flip, o.bias
+	for i := range s.pass.gates {
+		s.pass.gates[i].overOuterLo = 0
 	}
-	dst, kept := buffer[W](s.workspace, depth, expected), 0
-	for len(x) > 0 {
-		keep, n := s.keepMany, min(len(x), chunk)&-(manyVectors*s.lanes)
-		if n == 0 {
-			keep, n = portableKeepMany[W], len(x)
-		}
-		if len(dst) < kept+n {
-			dst = buffer[W](s.workspace, depth, kept+kept/4+n)
-		}
-		kept += keep(address(dst[kept:]), address(x), n, &own[0], &own[len(own)-1], o.flip, o.bias)
-		x = x[n:]
+}
+
+// siftInPlace makes a pass that writes the keys within the gates over x, and returns their count.
+func (s selector[W]) siftInPlace(x []W, o order) (kept int) {
+	s.startGates(o)
+	for chunk := range slices.Chunk(x, chunkWords) {
+		kept += s.runGates(x[kept:], chunk)
 	}
-	copy(gates, own)
-	return dst[:kept]
+	return kept
+}
+
+// runGates is the keepMany kernel for a chunk of any length.
+func (s selector[W]) runGates(dst, x []W) (kept int) {
+	p, whole := &s.pass, len(x)&-(manyVectors*s.lanes)
+	first, last := &p.gates[0], &p.gates[p.gateCount-1]
+	if whole > 0 {
+		kept = s.keepMany(address(dst), address(x), whole, first, last, p.flip, p.bias)
+	}
+	if whole < len(x) {
+		kept += portableKeepMany[W](address(dst[kept:]), address(x[whole:]), len(x)-whole, first, last, p.flip, p.bias)
+	}
+	return kept
 }

@@ -37,8 +37,9 @@ type kernels struct {
 	// shortMax is the longest input for kthShort, and 0 where that gains nothing.
 	shortMax int
 
-	// pickOne is pick for at most two vectors, where the call itself is most of the cost.
-	pickOne func(src unsafe.Pointer, n int, flip, bias int64, i int) (ith int64)
+	// pickOne is pick for at most pickOneMax elements, where the call itself is most of the cost.
+	pickOne    func(src unsafe.Pointer, n int, flip, bias int64, i int) (ith int64)
+	pickOneMax int
 
 	// bisect brackets the i-th key for certain: exactly if the keys' range is under 256, else with few keys
 	// or a 128th of that range. It takes more than networkMax and at most bisectMax integers of 8 or 16 bits.

@@ -1,42 +1,19 @@
 package selectk
 
 import (
-	"cmp"
 	"math/bits"
-	"reflect"
 	"slices"
 	"strings"
 )
 
-// selection is the elements at some ascending places, as their keys or, for strings, as a partitioned copy.
-type selection[E cmp.Ordered] struct {
-	wanted
-	order
-	partitioned []E
-}
-
-// selectPlaces selects the workspace's places, which may be in any order and may repeat.
-func selectPlaces[E cmp.Ordered](w *workspace, x []E) selection[E] {
+// selectPlaces selects numbers at the workspace's places, which may be in any order and may repeat.
+func selectPlaces[E any](w *workspace, e *engine, x []E) wanted {
 	slices.Sort(w.places)
 	places := slices.Compact(w.places)
-	e := &engines[reflect.TypeFor[E]().Kind()]
-	if e.algorithms == nil {
-		partitioned := slices.Clone(x)
-		partitionStrings(asStrings(partitioned), 0, places)
-		return selection[E]{partitioned: partitioned}
-	}
 	w.keys = slices.Grow(w.keys[:0], len(places))[:len(places)]
 	w.scratchPlaces = append(w.scratchPlaces[:0], places...)
 	e.many(e, w, address(x), len(x), w.scratchPlaces, w.keys)
-	return selection[E]{wanted: wanted{places, w.keys}, order: e.order}
-}
-
-func (s *selection[E]) at(place int) E {
-	if s.partitioned != nil {
-		return s.partitioned[place]
-	}
-	i, _ := slices.BinarySearch(s.places, place)
-	return number[E](s.keys[i], s.order)
+	return wanted{places, w.keys}
 }
 
 // partitionStrings settles each of the ascending places, of which x starts at offset.
@@ -55,6 +32,11 @@ func partitionStrings(x []string, offset int, places []int) {
 type wanted struct {
 	places []int
 	keys   []int64
+}
+
+func (w wanted) keyAt(place int) int64 {
+	i, _ := slices.BinarySearch(w.places, place)
+	return w.keys[i]
 }
 
 // divide separates the places before the given one from the others, which then count from there.
@@ -84,11 +66,6 @@ func (s selector[W]) manyWithin(x []W, o order, w wanted, depth int, owned bool,
 	case len(x) > s.networkMax && s.allEqual(x):
 		for i := range w.keys {
 			w.keys[i] = keyOf(x[0], o)
-		}
-		return
-	case !owned && count <= workersFor(x): // a pass on all threads for each place costs less than one pass on one
-		for i, place := range w.places {
-			w.keys[i] = s.kth(x, o, place, depth)
 		}
 		return
 	case !owned && (s.manyByGates(x, o, w, depth) || s.manyByBuckets(x, o, w, depth)):

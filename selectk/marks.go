@@ -33,12 +33,13 @@ func (s selector[W]) markFrom(m *marks, x []W, o order, threshold int64) []uint6
 	return all
 }
 
-// listSlack is how many entries listMarks may write beyond those that it returns.
+// listSlack is how much room appendMarks needs beyond what it appends.
 const listSlack = 4
 
-// listMarks writes first plus the number of each marked bit to list, and returns their count.
+// appendMarks appends first plus the number of each marked bit to list, which has the room.
 // Where marks are dense it writes four at a time, as a branch on each would be mispredicted.
-func listMarks(list []int, marked []uint64, first int, dense bool) (count int) {
+func appendMarks[P word](list []P, marked []uint64, first int, dense bool) []P {
+	count := len(list)
 	for i, set := range marked {
 		if !dense && set == 0 {
 			continue
@@ -46,25 +47,16 @@ func listMarks(list []int, marked []uint64, first int, dense bool) (count int) {
 		at, base := count, first+64*i
 		count += bits.OnesCount64(set)
 		for {
-			four := (*[listSlack]int)(list[at:])
-			four[0], set = base+bits.TrailingZeros64(set), set&(set-1)
-			four[1], set = base+bits.TrailingZeros64(set), set&(set-1)
-			four[2], set = base+bits.TrailingZeros64(set), set&(set-1)
-			four[3], set = base+bits.TrailingZeros64(set), set&(set-1)
+			four := (*[listSlack]P)(list[at : at+listSlack])
+			four[0], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
+			four[1], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
+			four[2], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
+			four[3], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
 			at += listSlack
 			if at >= count {
 				break
 			}
 		}
 	}
-	return count
-}
-
-// hasNaN counts the keys below that of -Inf.
-func (s selector[W]) hasNaN(x []W, o order) bool {
-	if o.flip == 0 {
-		return false
-	}
-	_, lastNaN := equalKeys[W](leastKey[W](), o)
-	return s.countBelow(x, o, lastNaN+1) > 0
+	return list[:count]
 }

@@ -42,6 +42,33 @@ func TestThreadsAgreeWithSorting(t *testing.T) {
 	})
 }
 
+func TestThreadsAgreeOnStatistics(t *testing.T) {
+	withThreads(t)
+	eachPath(t, func(t *testing.T) {
+		checkTop[float64](t, 12_345)
+		checkWeighted[float32](t, 8200)
+		checkMany[int64](t, bucketsMin+7)
+	})
+	checkTop[int8](t, 70_001)
+	TestPassesFindManyPlacesByThemselves(t)
+}
+
+func TestWeightedQuantileIsTheSameOnAnyNumberOfThreads(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	x, weights := r.Perm(30_000), slices.Repeat([]float64{0.1}, 30_000)
+	quantiles := func() (all []int) {
+		for i := range 101 { // each goal is within rounding of a sum
+			found, err := WeightedQuantile(x, weights, float64(i)/100)
+			assert.NoError(t, err)
+			all = append(all, found)
+		}
+		return all
+	}
+	alone := quantiles()
+	withThreads(t)
+	assert.Equal(t, alone, quantiles())
+}
+
 func TestConcurrentCallersShareNothing(t *testing.T) {
 	x := rand.New(rand.NewPCG(1, 2)).Perm(5000)
 	var callers sync.WaitGroup
@@ -63,7 +90,7 @@ func TestScratchStaysUnderFivePercent(t *testing.T) {
 			x, w := generate[int32](r, shape, n), new(workspace)
 			selector[int32]{paths[0].bits32, w}.kth(x, order{}, n/2, 0)
 			bytes := scratchBytes(w)
-			for _, m := range w.sifters.members {
+			for _, m := range w.crew.members {
 				bytes += scratchBytes(&m.own)
 			}
 			assert.Less(t, float64(bytes)/float64(4*n), 0.05, "%s, n %d", shape, n)

@@ -14,7 +14,7 @@ func portableKernels[W word]() *kernels {
 		lanes: 1,
 		keep:  portableKeep[W], keepEnds: portableKeepEnds[W], count: portableCount[W], tally: portableTally[W],
 		split: portableSplit[W], splitShort: portableSplitShort[W], differs: portableDiffers[W],
-		pickOne: portablePickOne[W], pick: portablePick[W], networkMax: portableNetworkMax,
+		pick: portablePick[W], networkMax: portableNetworkMax,
 		mark: portableMark[W], weigh: portableWeigh, keepMany: portableKeepMany[W],
 	}
 }

@@ -26,11 +26,6 @@ func portablePick[W word](src unsafe.Pointer, n int, flip, bias int64, i, j int)
 	return 0, 0, 0
 }
 
-func portablePickOne[W word](src unsafe.Pointer, n int, flip, bias int64, i int) int64 {
-	ith, _, _ := portablePick[W](src, n, flip, bias, i, i)
-	return ith
-}
-
 // sort returns the first n keys in order, in k or in spare.
 func (k *shortKeys) sort(n int, spare *shortKeys) *shortKeys {
 	size := 8 << (bit(n > 12) + bit(n > 24))

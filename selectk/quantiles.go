@@ -94,14 +94,15 @@ func Quantiles[S ~[]E, E Number](x S, qs []float64, m Method) ([]float64, error)
 		before, after, _ := m.neighbours(len(x), q)
 		w.places = append(w.places, before, after)
 	}
-	found := selectPlaces(w, x)
-	if isFloat[E]() && isNaN(found.at(0)) {
+	e := &engines[reflect.TypeFor[E]().Kind()]
+	found := selectPlaces(w, e, x)
+	if isFloat[E]() && isNaN(number[E](found.keys[0], e.order)) {
 		return slices.Repeat([]float64{math.NaN()}, len(qs)), nil
 	}
 	results := make([]float64, len(qs))
 	for i, q := range qs {
 		before, after, t := m.neighbours(len(x), q)
-		results[i] = interpolate(m, found.at(before), found.at(after), before == after, t)
+		results[i] = interpolate(m, number[E](found.keyAt(before), e.order), number[E](found.keyAt(after), e.order), before == after, t)
 	}
 	return results, nil
 }
@@ -173,7 +174,7 @@ func interpolate[E Number](m Method, a, b E, samePlace bool, t float64) float64 
 // WithoutNaN returns x itself if it has no NaN, and else a copy that leaves them out.
 // So Median(WithoutNaN(x)) is numpy's nanmedian.
 func WithoutNaN[S ~[]E, E Number](x S) S {
-	if !hasNaN(x) {
+	if !isFloat[E]() || !slices.ContainsFunc(x, isNaN) {
 		return x
 	}
 	kept, count := make(S, len(x)), 0
@@ -182,8 +183,4 @@ func WithoutNaN[S ~[]E, E Number](x S) S {
 		count += bit(!isNaN(v))
 	}
 	return kept[:count]
-}
-
-func hasNaN[E Number](x []E) bool {
-	return isFloat[E]() && slices.ContainsFunc(x, isNaN)
 }

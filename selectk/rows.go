@@ -42,30 +42,17 @@ const rowWidth = 1.3
 // bracketedRowMax is the longest row whose sample is sorted in a lane. Longer ones gain nothing from it.
 const bracketedRowMax = 4096
 
-// rowJob gives each worker an equal share of the rows.
-type rowJob[W word] struct {
-	*kernels
-	dst, x     []W
-	o          order
-	k, workers int
-}
-
 // rowsTogether is selectRows on several threads, unless each row is long enough for them by itself.
 func (s selector[W]) rowsTogether(dst, x []W, o order, k int) {
-	workers := min(workersFor(x), len(dst))
-	if workers == 1 || workersFor(x[:len(x)/len(dst)]) > 1 {
+	n, workers := len(x)/len(dst), workersFor(x)
+	if workers == 1 || workersFor(x[:n]) > 1 {
 		s.selectRows(dst, x, o, k)
 		return
 	}
-	j := jobOf[rowJob[W]](&s.rowWorkers)
-	*j = rowJob[W]{s.kernels, dst, x, o, k, workers}
-	s.rowWorkers.run(workers)
-	j.dst, j.x = nil, nil
-}
-
-func (j *rowJob[W]) work(index int, own *workspace) {
-	n, from, to := len(j.x)/len(j.dst), index*len(j.dst)/j.workers, (index+1)*len(j.dst)/j.workers
-	selector[W]{j.kernels, own}.selectRows(j.dst[from:to], j.x[from*n:to*n], j.o, j.k)
+	inParts(s, workers, len(dst), 1, func(own selector[W], from, to int) (none struct{}) {
+		own.selectRows(dst[from:to], x[from*n:to*n], o, k)
+		return none
+	})
 }
 
 func (s selector[W]) selectRows(dst, x []W, o order, k int) {

@@ -26,16 +26,6 @@ func bracketIndices(n, k, size int, width float64) (lo, hi int) {
 	return int(centre-margin+float64(size)) - size, int(centre + margin)
 }
 
-// pivotIndex returns the end of k's bracket that cuts off more, but not beyond
-// the middle. With such pivots the median takes about 1.5 passes and a tail quantile one.
-func pivotIndex(n, k, size int) (index int, fromAbove bool) {
-	lo, hi := bracketIndices(n, k, size, 1)
-	if k < n/2 {
-		return min(hi, size/2), true
-	}
-	return max(lo, size/2), false
-}
-
 // sampler visits one place in each of equal strata. That is never worse than
 // independent draws, and exact on sorted input. The place within its stratum
 // follows multiples of the golden ratio, so that periodic input does not fool it.

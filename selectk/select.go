@@ -40,7 +40,7 @@ func Select[S ~[]E, E cmp.Ordered](x S, k int) (kth E, err error) {
 	var key int64
 	e := &engines[reflect.TypeFor[E]().Kind()]
 	switch {
-	case len(x) <= 2*e.lanes:
+	case len(x) <= e.pickOneMax:
 		key = e.pickOne(address(x), len(x), e.flip, e.bias, k)
 	case len(x) <= e.networkMax:
 		key, _, _ = e.pick(address(x), len(x), e.flip, e.bias, k, k)
@@ -114,13 +114,21 @@ func SelectMany[S ~[]E, E cmp.Ordered](x S, ks []int) ([]E, error) {
 			return nil, errOutside(len(x), k)
 		}
 	}
+	out, e := make([]E, len(ks)), &engines[reflect.TypeFor[E]().Kind()]
+	if e.algorithms == nil {
+		partitioned := slices.Clone(x)
+		partitionStrings(asStrings(partitioned), 0, slices.Compact(slices.Sorted(slices.Values(ks))))
+		for i, k := range ks {
+			out[i] = partitioned[k]
+		}
+		return out, nil
+	}
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
 	w.places = append(w.places[:0], ks...)
-	found := selectPlaces(w, x)
-	out := make([]E, len(ks))
+	found := selectPlaces(w, e, x)
 	for i, k := range ks {
-		out[i] = found.at(k)
+		out[i] = number[E](found.keyAt(k), e.order)
 	}
 	return out, nil
 }

@@ -17,6 +17,10 @@ func prefetchFor[W word](x []W, depth int) int {
 type pass struct {
 	sieve
 	below, atLo, above int
+	// A pass for many places has gates or buckets instead.
+	gates     [gateSlots - 1]gate
+	gateCount int
+	buckets   *bucketed
 }
 
 // startPass prepares the workspace's pass, whose two ties are the given ranges of keys.
@@ -37,8 +41,10 @@ type sieveKind int
 const (
 	keepKeys        sieveKind = iota // keeps the ties with the keys between them
 	keepKeysAndEnds                  // also finds the extremes
-	countKeys                        // keeps nothing, so all between below and above passes for atHi
+	countKeys                        // keeps nothing, so all between below and above counts as atHi
 	tallyKeys                        // tells all five classes apart, and finds the extremes
+	keepGates                        // keeps what lies within any gate, and counts only in the gates
+	keepBuckets                      // keeps the wanted buckets, and counts nothing
 )
 
 // sift makes the pass over x and returns the kept keys, in the buffer of its depth.
@@ -60,7 +66,7 @@ func (s selector[W]) sift(how sieveKind, x []W, expected, depth int) []W {
 			dst = buffer[W](s.workspace, depth, kept+min(len(x), kept/8+minChunk)+maxLanes)
 			continue
 		} else if room < n {
-			n = room &^ 63
+			n = room &^ (manyVectors*maxLanes - 1)
 		}
 		kept += s.runKernel(how, dst[kept:], x[:n])
 		x = x[n:]
@@ -72,6 +78,10 @@ func (s selector[W]) sift(how sieveKind, x []W, expected, depth int) []W {
 func (s selector[W]) runKernel(how sieveKind, dst, x []W) (kept int) {
 	p := &s.pass
 	switch how {
+	case keepGates:
+		return s.runGates(dst, x)
+	case keepBuckets:
+		return s.runBuckets(dst, x)
 	case tallyKeys:
 		kept = s.tally(address(dst), address(x), len(x), &p.sieve)
 		p.atLo += p.overOuterLo - p.overInnerLo

@@ -1,6 +1,7 @@
 package selectk
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -15,16 +16,15 @@ type siftJob[W word] struct {
 	taken atomic.Int64
 
 	mu   sync.Mutex // guards kept and the workspace
-	kept int
+	kept []W
 }
 
 func (s selector[W]) siftTogether(how sieveKind, x []W, expected, depth, workers int) []W {
-	j := jobOf[siftJob[W]](&s.sifters)
-	*j = siftJob[W]{selector: s, how: how, x: x, depth: depth, start: s.pass}
-	buffer[W](s.workspace, depth, expected)
-	s.sifters.run(workers)
+	j := reused[siftJob[W]](&s.siftJob)
+	*j = siftJob[W]{selector: s, how: how, x: x, depth: depth, start: s.pass, kept: buffer[W](s.workspace, depth, expected)[:0]}
+	s.crew.run(j, workers)
 	j.x = nil
-	return buffer[W](s.workspace, depth, j.kept)[:j.kept]
+	return j.kept
 }
 
 func (j *siftJob[W]) work(_ int, own *workspace) {
@@ -39,10 +39,11 @@ func (j *siftJob[W]) work(_ int, own *workspace) {
 		if from >= len(j.x) {
 			break
 		}
-		for rest := j.x[from:min(from+run, len(j.x))]; len(rest) > 0; {
-			n := min(chunk, len(rest))
-			j.collect(found[:s.runKernel(j.how, found, rest[:n])])
-			rest = rest[n:]
+		for x := range slices.Chunk(j.x[from:min(from+run, len(j.x))], chunk) {
+			keys := found[:s.runKernel(j.how, found, x)]
+			j.mu.Lock()
+			j.kept = extend(j.workspace, j.depth, j.kept, keys)
+			j.mu.Unlock()
 		}
 	}
 	j.mu.Lock()
@@ -51,14 +52,7 @@ func (j *siftJob[W]) work(_ int, own *workspace) {
 	j.pass.atLo += p.atLo
 	j.pass.above += p.above
 	j.pass.least, j.pass.most = min(j.pass.least, p.least), max(j.pass.most, p.most)
-}
-
-func (j *siftJob[W]) collect(keys []W) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	dst := buffer[W](j.workspace, j.depth, j.kept)
-	if len(dst) < j.kept+len(keys) {
-		dst = buffer[W](j.workspace, j.depth, j.kept+j.kept/8+len(keys))
+	for i := range p.gateCount {
+		j.pass.gates[i].overOuterLo += p.gates[i].overOuterLo
 	}
-	j.kept += copy(dst[j.kept:], keys)
 }

@@ -1,9 +1,6 @@
 package selectk
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
 // blockBytes is how much a split reads from one end before it looks at the other.
 const blockBytes = 4096
@@ -17,12 +14,16 @@ func (s selector[W]) pivotNear(x []W, o order, k, depth int) int64 {
 	return max(key, leastKey[W]()+1)
 }
 
-// cut is splitAll for any x that is too long for a network.
-func (s selector[W]) cut(x []W, o order, pivot int64, depth int) int {
+// cut moves the elements with keys below pivot to the front and counts them. x is too long for a network.
+func (s selector[W]) cut(x []W, o order, pivot int64, depth int) (small int) {
 	if isShort(x) {
 		return s.splitShort(address(x), len(x), pivot, o.flip, o.bias)
 	}
-	return s.splitAll(x, o, pivot, depth)
+	if workers := workersFor(x); workers > 1 {
+		return s.splitTogether(x, o, pivot, depth, workers)
+	}
+	small, _ = s.splitEnds(x, len(x), 0, o, pivot, depth)
+	return small
 }
 
 func isShort[W word](x []W) bool { return len(x) < shortBytes/int(unsafe.Sizeof(x[0])) }
@@ -38,15 +39,6 @@ func (s selector[W]) cutInto(dst, src []W, o order, pivot int64, depth int) (sma
 		found := s.split(address(dst[small:]), address(dst[right-1:]), address(src), n, 1, pivot, o.flip, o.bias)
 		small, right, src = small+found, right-(n-found), src[n:]
 	}
-	return small
-}
-
-// splitAll moves the elements with keys below pivot to the front and counts them.
-func (s selector[W]) splitAll(x []W, o order, pivot int64, depth int) int {
-	if workers := workersFor(x); workers > 1 {
-		return s.splitTogether(x, o, pivot, depth, workers)
-	}
-	small, _ := s.splitEnds(x, len(x), 0, o, pivot, depth)
 	return small
 }
 
@@ -99,13 +91,10 @@ func crossesPage[W word](vector *W, lanes int) bool {
 	return uintptr(unsafe.Pointer(vector))%page+uintptr(lanes)*unsafe.Sizeof(*vector) > page
 }
 
-// countBelow counts the keys that are below pivot, which is not the least key.
+// countBelow counts the keys of a block or a sample that are below pivot, which is not the least key.
 func (s selector[W]) countBelow(x []W, o order, pivot int64) int {
 	p := s.startPass(o, pivot, pivot, pivot, pivot)
-	p.prefetchBytes = prefetchFor(x, 1)
-	for chunk := range slices.Chunk(x, chunkWords) {
-		s.runKernel(countKeys, nil, chunk)
-	}
+	s.runKernel(countKeys, nil, x)
 	return p.below
 }
 
@@ -128,7 +117,7 @@ func (s selector[W]) splitTogether(x []W, o order, pivot int64, depth, workers i
 	leftStripe := min(max(stripes/len(sample)*s.countBelow(sample, o, pivot), 2*blockWords[W]()), stripes-2*blockWords[W]())
 	rightStripe := stripes - leftStripe
 
-	j := jobOf[splitJob[W]](&s.splitters)
+	j := reused[splitJob[W]](&s.splitJob)
 	*j = splitJob[W]{kernels: s.kernels, x: x, o: o, pivot: pivot}
 	shells := j.shells[:workers]
 	for i := range shells {
@@ -137,7 +126,7 @@ func (s selector[W]) splitTogether(x []W, o order, pivot int64, depth, workers i
 	}
 	innermost := &shells[workers-1]
 	innermost.leftEnd, innermost.rightStart = innermost.end, innermost.start
-	s.splitters.run(workers)
+	s.crew.run(j, workers)
 	j.x = nil
 
 	// Move what each shell left undone inwards, past the finished elements, to join the rest of it.

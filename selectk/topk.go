@@ -45,103 +45,138 @@ func topCompared[E cmp.Ordered](x []E, k int) []int {
 	return append(top, ties[:k-len(top)]...)
 }
 
-// The buffers of top. Selections and sorts among its candidates use those from topDepth on.
-const (
-	candidateIndices = iota
-	candidateKeys
-	sortingWords
-	topDepth
-)
+// narrowEntryBits is the most bits that an index and k take together for a ranking in 32 bits,
+// which sorts twice as fast. What is left then tells most of the k keys apart.
+const narrowEntryBits = 27
 
-// top fills indices with those of the greatest keys. The lower end of a bracket
-// lets a few more candidates through than are needed, and the rest of the work is on them.
+// top fills indices with those of the greatest keys.
 func (s selector[W]) top(x []W, o order, indices []int) {
-	k := len(indices)
-	var threshold int64
-	if len(x) > max(4*k, s.networkMax) {
-		threshold = s.bracketOf(x, o, len(x)-k, len(x)-k, topDepth, 0, 1).lo
+	indexBits := bits.Len(uint(len(x) - 1))
+	if indexBits+bits.Len(uint(len(indices))) <= narrowEntryBits {
+		ranking[W, int32]{s, selector[int32]{&engines[reflect.Int32].kernels, s.workspace}, x, o, indexBits}.fill(indices)
 	} else {
-		threshold = s.kth(x, o, len(x)-k, topDepth)
+		ranking[W, int64]{s, selector[int64]{&engines[reflect.Int64].kernels, s.workspace}, x, o, indexBits}.fill(indices)
 	}
-	found, keys := s.candidates(x, o, threshold, k)
-	if len(found) < k {
-		found, keys = s.candidates(x, o, s.kth(x, o, len(x)-k, topDepth), k)
+}
+
+// ranking orders elements of x by sorting entries of type P. An entry has an element's
+// index in its low bits, and above them as much of its distance from the greatest key as fits.
+type ranking[W, P word] struct {
+	selector[W]
+	sorter    selector[P]
+	x         []W
+	o         order
+	indexBits int
+}
+
+// The buffers of a ranking. Its selections and sorts use those from rankingDepth on.
+const entryDepth, keyDepth, rankingDepth = 0, 1, 2
+
+// fill lets a few more candidates than it needs through the lower end of a bracket, and ranks those.
+func (r ranking[W, P]) fill(indices []int) {
+	n, k := len(r.x), len(indices)
+	threshold := leastKey[W]()
+	if n > max(2*k, r.networkMax) {
+		threshold = r.bracketOf(r.x, r.o, n-k, n-k, rankingDepth, 0, 1).lo
 	}
-	if len(found) > k+k/4 { // fewer cost less to sort than to leave out
-		last := W(s.kth(keys, order{}, len(keys)-k, topDepth))
-		ties, count := k, 0
-		for _, key := range keys {
-			ties -= bit(key > last)
+	entries := r.candidates(threshold, k)
+	if len(entries) < k {
+		entries = r.candidates(r.kth(r.x, r.o, n-k, rankingDepth), k)
+	}
+	r.rank(indices, entries)
+}
+
+// candidates returns the ascending indices of the elements from threshold up. Once a thread has k, it takes no more that only equal the threshold.
+func (r ranking[W, P]) candidates(threshold int64, k int) (indices []P) {
+	workers := workersFor(r.x)
+	if workers == 1 {
+		return r.candidatesIn(r.selector, 0, len(r.x), threshold, k)
+	}
+	for _, part := range inParts(r.selector, workers, len(r.x), markedWords, func(own selector[W], from, to int) []P {
+		return r.candidatesIn(own, from, to, threshold, k)
+	}) {
+		indices = extend(r.workspace, entryDepth, indices, part)
+	}
+	return indices
+}
+
+func (r ranking[W, P]) candidatesIn(s selector[W], from, to int, threshold int64, k int) (indices []P) {
+	first, last := equalKeys[W](threshold, r.o)
+	for ; from < to; from += markedWords {
+		chunk := r.x[from:min(from+markedWords, to)]
+		mark := s.markFrom
+		if len(indices) >= k {
+			mark, first = s.markAbove, last
 		}
+		indices = roomFor(s.workspace, entryDepth, indices, len(chunk)+listSlack)
+		indices = appendMarks(indices, mark(&s.marks[0], chunk, r.o, first), from, k > len(r.x)/256)
+	}
+	return indices
+}
+
+// rank fills indices with the greatest of the entries, whose indices ascend. It overwrites them.
+func (r ranking[W, P]) rank(indices []int, entries []P) {
+	mask := P(1)<<r.indexBits - 1
+	keys := buffer[W](r.workspace, keyDepth, len(entries))[:len(entries)]
+	varying := gatherKeys(keys, r.x, r.o, entries, mask)
+	var ends extremes
+	last, _ := r.pair(keys, order{}, len(keys)-len(indices), len(keys)-len(indices), rankingDepth, &ends)
+	if r.o.flip != 0 && last <= r.o.bias { // both zeros, and all NaNs, are ties
 		for i, key := range keys {
-			found[count], keys[count] = found[i], key
-			tied := bit(key == last) & bit(ties > 0)
-			count, ties = count+bit(key > last)+tied, ties-tied
+			first, _ := equalKeys[W](int64(key), r.o)
+			keys[i] = W(first)
 		}
-		keys = keys[:k]
+		last, _ = equalKeys[W](last, r.o)
+		varying = 1
 	}
-	sorted := buffer[int64](s.workspace, sortingWords, len(keys))[:len(keys)]
-	for i := range sorted {
-		sorted[i] = int64(i)
+	cutBits := max(0, bits.Len64(uint64(ends.most-last))+r.indexBits-bits.Len64(uint64(greatestKey[P]())))
+	entries = packAbove(entries, indices, keys, last, ends.most, cutBits, r.indexBits)
+	r.sorter.sortDistinct(entries, rankingDepth, 2*r.indexBits)
+	for i, entry := range entries {
+		indices[i] = int(entry & mask)
 	}
-	s.sortByKey(sorted, keys)
-	for i, candidate := range sorted[:k] {
-		indices[i] = found[candidate]
-	}
-}
-
-// candidates returns the ascending indices of the elements from threshold up, and keys for them that
-// are equal where the elements are. Once it has k, it takes no more that only equal the threshold.
-func (s selector[W]) candidates(x []W, o order, threshold int64, k int) (indices []int, keys []W) {
-	first, last := equalKeys[W](threshold, o)
-	count := 0
-	for start := 0; start < len(x); start += markedWords {
-		chunk := x[start:min(start+markedWords, len(x))]
-		if room := count + len(chunk) + listSlack; len(indices) < room {
-			indices = buffer[int](s.workspace, candidateIndices, max(room, min(len(x), 2*count)))
-		}
-		var marked []uint64
-		if count < k {
-			marked = s.markFrom(&s.marks[0], chunk, o, first)
-		} else {
-			marked = s.markAbove(&s.marks[0], chunk, o, last)
-		}
-		count += listMarks(indices[count:], marked, start, k > len(x)/256)
-	}
-	keys = buffer[W](s.workspace, candidateKeys, count)[:count]
-	for i, index := range indices[:count] {
-		key, _ := equalKeys[W](keyOf(x[index], o), o)
-		keys[i] = W(key)
-	}
-	return indices[:count], keys
-}
-
-// sortByKey orders ascending indices into keys by those keys, the greatest first and ties as they were.
-// It sorts words that have as much of a key as fits above the index, and then any whose keys were cut to look alike.
-func (s selector[W]) sortByKey(indices []int64, keys []W) {
-	least, most := greatestKey[W](), leastKey[W]()
-	for _, index := range indices {
-		least, most = min(least, int64(keys[index])), max(most, int64(keys[index]))
-	}
-	if least == most {
+	if cutBits <= bits.TrailingZeros64(varying) {
 		return
 	}
-	indexBits := bits.Len(uint(len(keys))) % 64
-	cutBits := max(0, bits.Len64(uint64(most-least))+indexBits-63) % 64
-	for i, index := range indices {
-		indices[i] |= int64(uint64(most-int64(keys[index]))>>cutBits) << indexBits
-	}
-	selector[int64]{&engines[reflect.Int64].kernels, s.workspace}.sortDistinct(indices, topDepth, 2*indexBits)
-	for start := 0; start < len(indices); {
-		end, key := start, indices[start]>>indexBits
-		for ; end < len(indices) && indices[end]>>indexBits == key; end++ {
-			indices[end] &= 1<<indexBits - 1
+	// Keys that were cut to look alike are ranked again among themselves.
+	for end := 1; end < len(entries); end++ {
+		if start := end - 1; entries[end]^entries[start] <= mask {
+			for end < len(entries) && entries[end]^entries[start] <= mask {
+				end++
+			}
+			r.rank(indices[start:end], entries[start:end])
 		}
-		if cutBits > 0 && end-start > 1 {
-			s.sortByKey(indices[start:end], keys)
-		}
-		start = end
 	}
+}
+
+// gatherKeys sets keys to those of the entries' elements, and returns the bits in which any two differ.
+//
+//go:noinline
+func gatherKeys[W, P word](keys, x []W, o order, entries []P, mask P) (varying uint64) {
+	first := o.key(int64(x[entries[0]&mask]))
+	for i, entry := range entries[:len(keys)] {
+		key := o.key(int64(x[entry&mask]))
+		keys[i], varying = W(key), varying|uint64(key^first)
+	}
+	return varying
+}
+
+// packAbove returns the entries whose keys are above last, with their distances from most.
+// Those at last need no sorting, and go straight to the end of indices.
+//
+//go:noinline
+func packAbove[W, P word](entries []P, indices []int, keys []W, last, most int64, cutBits, indexBits int) []P {
+	mask, count, ties := P(1)<<indexBits-1, 0, indices[:0:len(indices)]
+	for i, key := range keys[:len(entries)] {
+		index := entries[i] & mask
+		if int64(key) == last && len(ties) < cap(ties) {
+			ties = append(ties, int(index))
+		}
+		entries[count] = P(uint64(most-int64(key))>>(cutBits&63)<<(indexBits&63)) | index
+		count += bit(int64(key) > last)
+	}
+	copy(indices[count:], ties)
+	return entries[:count]
 }
 
 // sortDistinct is a quicksort of keys that all differ, which gives up after the given number of levels.

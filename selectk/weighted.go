@@ -51,19 +51,20 @@ func isBadWeight(weight float64) bool { return !(weight >= 0 && weight <= math.M
 // WithoutNaNWeighted is [WithoutNaN] that also leaves out the weight of each NaN.
 // Weights of the wrong length come back as they are, for [WeightedQuantile] to refuse.
 func WithoutNaNWeighted[S ~[]E, E Number](x S, weights []float64) (S, []float64) {
-	if weights == nil {
-		return WithoutNaN(x), nil
+	numbers := WithoutNaN(x)
+	if len(numbers) == len(x) || weights == nil {
+		return numbers, weights
 	}
-	if len(weights) != len(x) || !hasNaN(x) {
+	if len(weights) != len(x) {
 		return x, weights
 	}
-	kept := make([]float64, 0, len(x))
+	kept := make([]float64, 0, len(numbers))
 	for i, v := range x {
 		if !isNaN(v) {
 			kept = append(kept, weights[i])
 		}
 	}
-	return WithoutNaN(x), kept
+	return numbers, kept
 }
 
 // weighted is some elements with their weights.
@@ -74,6 +75,11 @@ type weighted[W word] struct {
 	// blocks has the sum of each weightBlock weights, and total the sum of those.
 	blocks []float64
 	total  float64
+}
+
+// part takes a start that is a multiple of weightBlock.
+func (w *weighted[W]) part(from, to int) *weighted[W] {
+	return &weighted[W]{x: w.x[from:to], o: w.o, weights: w.weights[from:to], blocks: w.blocks[from/weightBlock:]}
 }
 
 // weightedWidth widens a bracket, since a miss copies all of one side.
@@ -93,7 +99,8 @@ const (
 
 func (s selector[W]) weightedQuantile(x []W, o order, weights []float64, q float64) (int64, error) {
 	all := weighted[W]{x: x, o: o, weights: weights}
-	if anySign := s.sumBlocks(&all); anySign || !(all.total <= math.MaxFloat64) {
+	anySign := s.sumBlocks(&all)
+	if anySign || !(all.total <= math.MaxFloat64) {
 		if i := slices.IndexFunc(weights, isBadWeight); i >= 0 {
 			return 0, fmt.Errorf("%w: weights[%d] is %v, and must be finite and not negative", ErrWeights, i, weights[i])
 		}
@@ -102,8 +109,11 @@ func (s selector[W]) weightedQuantile(x []W, o order, weights []float64, q float
 		return 0, fmt.Errorf("%w: their sum is %v", ErrWeights, all.total)
 	}
 	goal := float64(q * all.total)
-	if goal == 0 || s.hasNaN(x, o) {
-		return s.kth(x, o, 0, weightedDepth), nil
+	if goal == 0 || o.flip != 0 {
+		least := s.kth(x, o, 0, weightedDepth)
+		if _, lastNaN := equalKeys[W](leastKey[W](), o); goal == 0 || least <= lastNaN {
+			return least, nil
+		}
 	}
 	return s.reach(all, goal), nil
 }
@@ -184,61 +194,77 @@ func (s selector[W]) weightedBracket(w *weighted[W], goal float64) (lo, hi int64
 }
 
 // siftWeighted copies the keys from lo to hi and their weights to the buffers of a level, and sums the weights below.
+// Sums go block by block in one order, so they are the same on any number of threads.
 func (s selector[W]) siftWeighted(w *weighted[W], lo, hi int64, level int) (kept weighted[W], below float64) {
-	count := 0
-	for start := 0; start < len(w.x); start += markedWords {
-		x, weights := w.x[start:min(start+markedWords, len(w.x))], w.weights[start:]
-		if len(kept.x) < count+len(x) {
-			room := max(count+len(x), min(len(w.x), 2*count))
-			kept.x, kept.weights = buffer[W](s.workspace, level, room)[:room], buffer[float64](s.workspace, level+1, room)
+	if workers := workersFor(w.weights); workers == 1 {
+		s.siftPart(&kept, w, lo, hi, level)
+	} else {
+		all := *w // so that w stays on the stack
+		for _, part := range inParts(s, workers, len(w.x), markedWords, func(own selector[W], from, to int) (part weighted[W]) {
+			own.siftPart(&part, all.part(from, to), lo, hi, 0)
+			return part
+		}) {
+			kept.x, kept.weights = extend(s.workspace, level, kept.x, part.x), extend(s.workspace, level+1, kept.weights, part.weights)
 		}
-		fromLo, above := s.markFrom(&s.marks[0], x, w.o, lo), s.markAbove(&s.marks[1], x, w.o, hi)
+	}
+	below = sum(w.blocks)
+	s.sumBlocks(&kept)
+	return kept, below
+}
+
+// siftPart is siftWeighted on one thread. It leaves the weight below in w's blocks.
+func (s selector[W]) siftPart(kept, w *weighted[W], lo, hi int64, level int) {
+	for start := 0; start < len(w.x); start += markedWords {
+		chunk := w.part(start, min(start+markedWords, len(w.x)))
+		keys, weights := roomFor(s.workspace, level, kept.x, len(chunk.x)), roomFor(s.workspace, level+1, kept.weights, len(chunk.x))
+		fromLo, above := s.markFrom(&s.marks[0], chunk.x, w.o, lo), s.markAbove(&s.marks[1], chunk.x, w.o, hi)
 		for i, set := range fromLo {
 			for set &^= above[i]; set != 0; set &= set - 1 {
 				at := 64*i + bits.TrailingZeros64(set)
-				kept.x[count], kept.weights[count] = W(keyOf(x[at], w.o)), weights[at]
-				count++
+				keys, weights = append(keys, W(keyOf(chunk.x[at], w.o))), append(weights, chunk.weights[at])
 			}
 		}
-		sums := s.sums[:len(fromLo)]
-		s.weighBlocks(sums, weights[:len(x)], fromLo)
-		for _, sum := range sums {
-			below += sum
-		}
+		kept.x, kept.weights = keys, weights
+		s.weighBlocks(chunk, &s.marks[0])
 	}
-	kept.x, kept.weights = kept.x[:count], kept.weights[:count]
-	s.sumBlocks(&kept)
-	return kept, below
 }
 
 // sumBlocks sets w's blocks and total, and says whether any weight has its sign bit set.
 func (s selector[W]) sumBlocks(w *weighted[W]) (anySign bool) {
 	count := (len(w.weights) + weightBlock - 1) / weightBlock
-	w.blocks, w.total = buffer[float64](s.workspace, weightedBlocks, count+1)[:count], 0
-	none := s.marks[0][:min(count, len(s.marks[0]))]
-	clear(none)
-	for start := 0; start < len(w.weights); start += markedWords {
-		if s.weighBlocks(w.blocks[start/weightBlock:], w.weights[start:min(start+markedWords, len(w.weights))], none) {
-			anySign = true
-		}
+	w.blocks = buffer[float64](s.workspace, weightedBlocks, count+1)[:count]
+	if workers := workersFor(w.weights); workers == 1 {
+		anySign = s.weighBlocks(w, &noMarks)
+	} else {
+		all := *w
+		anySign = slices.Contains(inParts(s, workers, len(w.x), markedWords, func(own selector[W], from, to int) bool {
+			return own.weighBlocks(all.part(from, to), &noMarks)
+		}), true)
 	}
-	for _, sum := range w.blocks {
-		w.total += sum
-	}
+	w.total = sum(w.blocks)
 	return anySign
 }
 
-// weighBlocks is the weigh kernel for any number of weights.
-func (s selector[W]) weighBlocks(sums, weights []float64, skipped []uint64) (anySign bool) {
-	weigh, whole := engines[reflect.Float64].weigh, len(weights)/weightBlock
-	var signs int64
-	if whole > 0 {
-		signs = weigh(&sums[0], &weights[0], whole, &skipped[0])
+var noMarks marks
+
+func sum(x []float64) (total float64) {
+	for _, v := range x {
+		total += v
 	}
-	if rest := weights[whole*weightBlock:]; len(rest) > 0 {
+	return total
+}
+
+// weighBlocks sets w's blocks to the sums of their weights, but for those that are marked within each markedWords.
+func (s selector[W]) weighBlocks(w *weighted[W], skipped *marks) (anySign bool) {
+	weigh, whole := engines[reflect.Float64].weigh, len(w.weights)/weightBlock
+	var signs int64
+	for i := 0; i < whole; i += len(skipped) {
+		signs |= weigh(&w.blocks[i], &w.weights[i*weightBlock], min(len(skipped), whole-i), &skipped[0])
+	}
+	if rest := w.weights[whole*weightBlock:]; len(rest) > 0 {
 		padded := &s.lastWeights
 		clear(padded[copy(padded[:], rest):])
-		signs |= weigh(&sums[whole], &padded[0], 1, &skipped[whole])
+		signs |= weigh(&w.blocks[whole], &padded[0], 1, &skipped[whole%len(skipped)])
 	}
 	return signs < 0
 }

@@ -9,18 +9,17 @@ import (
 type workspace struct {
 	pass pass
 	// levels holds a buffer for each depth of recursion. They shrink geometrically.
-	levels                         [][]uint64
-	sifters, splitters, rowWorkers crew
+	levels            [][]uint64
+	crew              crew
+	siftJob, splitJob any // of the last word size
 	// The arguments and results of a selection of many places.
 	places, scratchPlaces []int
 	keys                  []int64
-	gates                 [gateSlots - 1]gate
+	bucketed              bucketed
 	histogram             *histogram
 	rowPlans              [2]rowPlan
 	marks                 [2]marks
-	// What a weighted selection sums.
-	sums        [markedWords / weightBlock]float64
-	lastWeights [weightBlock]float64
+	lastWeights           [weightBlock]float64
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -33,6 +32,19 @@ func buffer[W Number](w *workspace, depth, n int) []W {
 		w.grow(depth, (n*size+perCell-1)/perCell)
 	}
 	return unsafe.Slice((*W)(address(w.levels[depth])), len(w.levels[depth])*perCell/size)
+}
+
+// extend appends more to list, which is empty or starts the buffer of the given depth.
+func extend[W Number](w *workspace, depth int, list, more []W) []W {
+	return append(roomFor(w, depth, list, len(more)), more...)
+}
+
+// roomFor is slices.Grow for such a list.
+func roomFor[W Number](w *workspace, depth int, list []W, more int) []W {
+	if cap(list) >= len(list)+more {
+		return list
+	}
+	return buffer[W](w, depth, len(list)+len(list)/4+more)[:len(list)]
 }
 
 func (w *workspace) grow(depth, cells int) {

@@ -44,10 +44,13 @@ func avx512Bisect8(src unsafe.Pointer, n int, bias int64, i int) (lo, hi int64)
 
 var avx512Kernels8 = kernels{
 	lanes:      64,
+	pickOneMax: 128,
+	networkMax: 256,
 	keep:       avx512Keep8,
 	keepEnds:   avx512KeepEnds8,
 	count:      avx512Count8,
 	tally:      avx512Tally8,
+	bisectMax:  8192,
 	split:      avx512Split8,
 	splitShort: avx512SplitShort8,
 	differs:    avx512Differs8,
@@ -55,9 +58,7 @@ var avx512Kernels8 = kernels{
 	keepMany:   avx512KeepMany8,
 	pickOne:    avx512PickOne8,
 	pick:       avx512Pick8,
-	networkMax: 256,
 	bisect:     avx512Bisect8,
-	bisectMax:  8192,
 }
 
 //go:noescape
@@ -98,10 +99,13 @@ func avx512Bisect16(src unsafe.Pointer, n int, bias int64, i int) (lo, hi int64)
 
 var avx512Kernels16 = kernels{
 	lanes:      32,
+	pickOneMax: 64,
+	networkMax: 256,
 	keep:       avx512Keep16,
 	keepEnds:   avx512KeepEnds16,
 	count:      avx512Count16,
 	tally:      avx512Tally16,
+	bisectMax:  5120,
 	split:      avx512Split16,
 	splitShort: avx512SplitShort16,
 	differs:    avx512Differs16,
@@ -109,9 +113,7 @@ var avx512Kernels16 = kernels{
 	keepMany:   avx512KeepMany16,
 	pickOne:    avx512PickOne16,
 	pick:       avx512Pick16,
-	networkMax: 256,
 	bisect:     avx512Bisect16,
-	bisectMax:  5120,
 }
 
 //go:noescape
@@ -158,10 +160,13 @@ func avx512KeepBuckets32(dst, src unsafe.Pointer, n int, buckets *uint16, wanted
 
 var avx512Kernels32 = kernels{
 	lanes:       16,
+	pickOneMax:  32,
+	networkMax:  256,
 	keep:        avx512Keep32,
 	keepEnds:    avx512KeepEnds32,
 	count:       avx512Count32,
 	tally:       avx512Tally32,
+	shortMax:    512,
 	split:       avx512Split32,
 	splitShort:  avx512SplitShort32,
 	differs:     avx512Differs32,
@@ -169,9 +174,7 @@ var avx512Kernels32 = kernels{
 	keepMany:    avx512KeepMany32,
 	pickOne:     avx512PickOne32,
 	pick:        avx512Pick32,
-	networkMax:  256,
 	rows:        avx512Rows32,
-	shortMax:    512,
 	classify:    avx512Classify32,
 	keepBuckets: avx512KeepBuckets32,
 }
@@ -214,10 +217,13 @@ func avx2Rows32(dst, src unsafe.Pointer, groups int, p *rowPlan, flip, bias int6
 
 var avx2Kernels32 = kernels{
 	lanes:      8,
+	pickOneMax: 16,
+	networkMax: 128,
 	keep:       avx2Keep32,
 	keepEnds:   avx2KeepEnds32,
 	count:      avx2Count32,
 	tally:      avx2Tally32,
+	shortMax:   256,
 	split:      avx2Split32,
 	splitShort: avx2SplitShort32,
 	differs:    avx2Differs32,
@@ -225,9 +231,7 @@ var avx2Kernels32 = kernels{
 	keepMany:   avx2KeepMany32,
 	pickOne:    avx2PickOne32,
 	pick:       avx2Pick32,
-	networkMax: 128,
 	rows:       avx2Rows32,
-	shortMax:   256,
 }
 
 //go:noescape
@@ -277,10 +281,13 @@ func avx512KeepBuckets64(dst, src unsafe.Pointer, n int, buckets *uint16, wanted
 
 var avx512Kernels64 = kernels{
 	lanes:       8,
+	pickOneMax:  16,
+	networkMax:  128,
 	keep:        avx512Keep64,
 	keepEnds:    avx512KeepEnds64,
 	count:       avx512Count64,
 	tally:       avx512Tally64,
+	shortMax:    256,
 	split:       avx512Split64,
 	splitShort:  avx512SplitShort64,
 	differs:     avx512Differs64,
@@ -288,9 +295,7 @@ var avx512Kernels64 = kernels{
 	keepMany:    avx512KeepMany64,
 	pickOne:     avx512PickOne64,
 	pick:        avx512Pick64,
-	networkMax:  128,
 	rows:        avx512Rows64,
-	shortMax:    256,
 	weigh:       avx512Weigh64,
 	classify:    avx512Classify64,
 	keepBuckets: avx512KeepBuckets64,
@@ -337,10 +342,13 @@ func avx2Weigh64(sums, weights *float64, blocks int, skipped *uint64) (signs int
 
 var avx2Kernels64 = kernels{
 	lanes:      4,
+	pickOneMax: 8,
+	networkMax: 64,
 	keep:       avx2Keep64,
 	keepEnds:   avx2KeepEnds64,
 	count:      avx2Count64,
 	tally:      avx2Tally64,
+	shortMax:   128,
 	split:      avx2Split64,
 	splitShort: avx2SplitShort64,
 	differs:    avx2Differs64,
@@ -348,8 +356,6 @@ var avx2Kernels64 = kernels{
 	keepMany:   avx2KeepMany64,
 	pickOne:    avx2PickOne64,
 	pick:       avx2Pick64,
-	networkMax: 64,
 	rows:       avx2Rows64,
-	shortMax:   128,
 	weigh:      avx2Weigh64,
 }

@@ -1760,11 +1760,11 @@ singleDone:
 
 // func avx512SplitShort8(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)
 TEXT ·avx512SplitShort8(SB), $12352-48
+	MOVQ n+8(FP), CX
 	LEAQ 63(SP), DI
 	ANDQ $-64, DI
 	MOVQ DI, SI
 	MOVQ src+0(FP), DI
-	MOVQ n+8(FP), CX
 	LEAQ -1(DI)(CX*1), DX
 	IMUL3Q $1, CX, BX
 	SUBQ $64, BX
@@ -4258,10 +4258,10 @@ converted19:
 // func avx512Bisect8(src unsafe.Pointer, n int, bias int64, i int) (lo, hi int64)
 TEXT ·avx512Bisect8(SB), $8512-48
 	MOVQ src+0(FP), SI
-	MOVQ n+8(FP), AX
-	LEAQ -128(SI)(AX*1), DX
+	MOVQ n+8(FP), DX
 	MOVQ bias+16(FP), AX
 	VPBROADCASTB AX, Z0
+	LEAQ -128(SI)(DX*1), DX
 	LEAQ 63(SP), DI
 	ANDQ $-64, DI
 	MOVQ $-128, R8
@@ -6092,11 +6092,11 @@ singleDone:
 
 // func avx512SplitShort16(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)
 TEXT ·avx512SplitShort16(SB), $12352-48
+	MOVQ n+8(FP), CX
 	LEAQ 63(SP), DI
 	ANDQ $-64, DI
 	MOVQ DI, SI
 	MOVQ src+0(FP), DI
-	MOVQ n+8(FP), CX
 	LEAQ -2(DI)(CX*2), DX
 	IMUL3Q $2, CX, BX
 	SUBQ $64, BX
@@ -8913,10 +8913,10 @@ converted23:
 // func avx512Bisect16(src unsafe.Pointer, n int, bias int64, i int) (lo, hi int64)
 TEXT ·avx512Bisect16(SB), $5440-48
 	MOVQ src+0(FP), SI
-	MOVQ n+8(FP), AX
-	LEAQ -128(SI)(AX*2), DX
+	MOVQ n+8(FP), DX
 	MOVQ bias+16(FP), AX
 	VPBROADCASTW AX, Z0
+	LEAQ -128(SI)(DX*2), DX
 	LEAQ 63(SP), DI
 	ANDQ $-64, DI
 	VPBROADCASTW extremes2<>+2(SB), Z4
@@ -10967,11 +10967,11 @@ singleDone:
 
 // func avx512SplitShort32(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)
 TEXT ·avx512SplitShort32(SB), $12352-48
+	MOVQ n+8(FP), CX
 	LEAQ 63(SP), DI
 	ANDQ $-64, DI
 	MOVQ DI, SI
 	MOVQ src+0(FP), DI
-	MOVQ n+8(FP), CX
 	LEAQ -4(DI)(CX*4), DX
 	IMUL3Q $4, CX, BX
 	SUBQ $64, BX
@@ -14767,16 +14767,16 @@ converted27:
 
 // func avx512Rows32(dst, src unsafe.Pointer, groups int, p *rowPlan, flip, bias int64)
 TEXT ·avx512Rows32(SB), NOSPLIT, $0-48
+	MOVQ p+24(FP), DX
+	VPBROADCASTD flip+32(FP), Z0
+	VPBROADCASTD bias+40(FP), Z1
 	MOVQ flip+32(FP), R8
 	ORQ bias+40(FP), R8
-	MOVQ p+24(FP), DX
 	MOVQ rowPlan_slots(DX), DI
 	MOVQ rowPlan_rowBytes(DX), R10
 	IMUL3Q $3, R10, R11
 	IMUL3Q $5, R10, R12
 	IMUL3Q $7, R10, R13
-	VPBROADCASTD flip+32(FP), Z0
-	VPBROADCASTD bias+40(FP), Z1
 	VPBROADCASTD extremes4<>+4(SB), Z2
 	MOVQ rowPlan_columns(DX), AX
 	DECQ AX
@@ -16453,6 +16453,8 @@ TEXT ·avx512KeepBuckets32(SB), NOSPLIT, $0-64
 	MOVQ n+16(FP), CX
 	MOVQ buckets+24(FP), DX
 	MOVQ wanted+32(FP), AX
+	VPBROADCASTD flip+40(FP), Z0
+	VPBROADCASTD bias+48(FP), Z1
 	VMOVDQU64 0(AX), Z16
 	VMOVDQU64 64(AX), Z17
 	VMOVDQU64 128(AX), Z18
@@ -16461,8 +16463,6 @@ TEXT ·avx512KeepBuckets32(SB), NOSPLIT, $0-64
 	VMOVDQU64 320(AX), Z21
 	VMOVDQU64 384(AX), Z22
 	VMOVDQU64 448(AX), Z23
-	VPBROADCASTD flip+40(FP), Z0
-	VPBROADCASTD bias+48(FP), Z1
 
 loop:
 	VPMOVZXWD 0(DX), Z2
@@ -18273,11 +18273,11 @@ singleDone:
 
 // func avx2SplitShort32(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)
 TEXT ·avx2SplitShort32(SB), $12320-48
+	MOVQ n+8(FP), CX
 	LEAQ 31(SP), DI
 	ANDQ $-32, DI
 	MOVQ DI, SI
 	MOVQ src+0(FP), DI
-	MOVQ n+8(FP), CX
 	LEAQ -4(DI)(CX*4), DX
 	IMUL3Q $4, CX, BX
 	SUBQ $32, BX
@@ -22235,16 +22235,16 @@ converted25:
 
 // func avx2Rows32(dst, src unsafe.Pointer, groups int, p *rowPlan, flip, bias int64)
 TEXT ·avx2Rows32(SB), NOSPLIT, $0-48
+	MOVQ p+24(FP), DX
+	VPBROADCASTD flip+32(FP), Y0
+	VPBROADCASTD bias+40(FP), Y1
 	MOVQ flip+32(FP), R8
 	ORQ bias+40(FP), R8
-	MOVQ p+24(FP), DX
 	MOVQ rowPlan_slots(DX), DI
 	MOVQ rowPlan_rowBytes(DX), R10
 	IMUL3Q $3, R10, R11
 	IMUL3Q $5, R10, R12
 	IMUL3Q $7, R10, R13
-	VPBROADCASTD flip+32(FP), Y0
-	VPBROADCASTD bias+40(FP), Y1
 	VPBROADCASTD extremes4<>+4(SB), Y2
 	MOVQ rowPlan_columns(DX), AX
 	DECQ AX
@@ -25600,11 +25600,11 @@ singleDone:
 
 // func avx512SplitShort64(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)
 TEXT ·avx512SplitShort64(SB), $12352-48
+	MOVQ n+8(FP), CX
 	LEAQ 63(SP), DI
 	ANDQ $-64, DI
 	MOVQ DI, SI
 	MOVQ src+0(FP), DI
-	MOVQ n+8(FP), CX
 	LEAQ -8(DI)(CX*8), DX
 	IMUL3Q $8, CX, BX
 	SUBQ $64, BX
@@ -28644,16 +28644,16 @@ converted23:
 
 // func avx512Rows64(dst, src unsafe.Pointer, groups int, p *rowPlan, flip, bias int64)
 TEXT ·avx512Rows64(SB), NOSPLIT, $0-48
+	MOVQ p+24(FP), DX
+	VPBROADCASTQ flip+32(FP), Z0
+	VPBROADCASTQ bias+40(FP), Z1
 	MOVQ flip+32(FP), R8
 	ORQ bias+40(FP), R8
-	MOVQ p+24(FP), DX
 	MOVQ rowPlan_slots(DX), DI
 	MOVQ rowPlan_rowBytes(DX), R10
 	IMUL3Q $3, R10, R11
 	IMUL3Q $5, R10, R12
 	IMUL3Q $7, R10, R13
-	VPBROADCASTQ flip+32(FP), Z0
-	VPBROADCASTQ bias+40(FP), Z1
 	VPBROADCASTQ extremes8<>+8(SB), Z2
 	MOVQ rowPlan_columns(DX), AX
 	DECQ AX
@@ -30336,6 +30336,8 @@ TEXT ·avx512KeepBuckets64(SB), NOSPLIT, $0-64
 	MOVQ n+16(FP), CX
 	MOVQ buckets+24(FP), DX
 	MOVQ wanted+32(FP), AX
+	VPBROADCASTQ flip+40(FP), Z0
+	VPBROADCASTQ bias+48(FP), Z1
 	VMOVDQU64 0(AX), Z16
 	VMOVDQU64 64(AX), Z17
 	VMOVDQU64 128(AX), Z18
@@ -30344,8 +30346,6 @@ TEXT ·avx512KeepBuckets64(SB), NOSPLIT, $0-64
 	VMOVDQU64 320(AX), Z21
 	VMOVDQU64 384(AX), Z22
 	VMOVDQU64 448(AX), Z23
-	VPBROADCASTQ flip+40(FP), Z0
-	VPBROADCASTQ bias+48(FP), Z1
 
 loop:
 	VPMOVZXWD 0(DX), Z2
@@ -32216,11 +32216,11 @@ singleDone:
 
 // func avx2SplitShort64(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)
 TEXT ·avx2SplitShort64(SB), $12320-48
+	MOVQ n+8(FP), CX
 	LEAQ 31(SP), DI
 	ANDQ $-32, DI
 	MOVQ DI, SI
 	MOVQ src+0(FP), DI
-	MOVQ n+8(FP), CX
 	LEAQ -8(DI)(CX*8), DX
 	IMUL3Q $8, CX, BX
 	SUBQ $32, BX
@@ -35726,16 +35726,16 @@ converted21:
 
 // func avx2Rows64(dst, src unsafe.Pointer, groups int, p *rowPlan, flip, bias int64)
 TEXT ·avx2Rows64(SB), NOSPLIT, $0-48
+	MOVQ p+24(FP), DX
+	VPBROADCASTQ flip+32(FP), Y0
+	VPBROADCASTQ bias+40(FP), Y1
 	MOVQ flip+32(FP), R8
 	ORQ bias+40(FP), R8
-	MOVQ p+24(FP), DX
 	MOVQ rowPlan_slots(DX), DI
 	MOVQ rowPlan_rowBytes(DX), R10
 	IMUL3Q $3, R10, R11
 	IMUL3Q $5, R10, R12
 	IMUL3Q $7, R10, R13
-	VPBROADCASTQ flip+32(FP), Y0
-	VPBROADCASTQ bias+40(FP), Y1
 	VPBROADCASTQ extremes8<>+8(SB), Y2
 	MOVQ rowPlan_columns(DX), AX
 	DECQ AX

@@ -47,7 +47,7 @@ func works[T element]() map[string]work[T] {
 		"quantiles9":     {only(9), false, against(each(quantiles[T]), recursiveVQSelect, numpyQuantiles)},
 		"quantiles99":    {only(99), false, against(each(quantiles[T]), recursiveVQSelect, numpyQuantiles)},
 		"ratio":          {fourPlaces, false, against(each(ratio[T]), copyAndVQSelect, numpyPartition)},
-		"topk":           {topCounts, false, []contender[T]{each(top[T]), numpy[T](numpyTop, nil)}},
+		"topk":           {topCounts, false, []contender[T]{runTop[T], numpy[T](numpyTop, nil)}},
 		"weighted":       {fourPlaces, false, weighted[T](even)},
 		"weighted-heavy": {fourPlaces, false, weighted[T](heavy)},
 		"analyze":        {middle, false, []contender[T]{each(analyze[T]), each(ratio[T])}},
@@ -110,11 +110,17 @@ func quantiles[T element](x []T, count int) float64 {
 	return math.NaN()
 }
 
-func top[T element](x []T, k int) (sum float64) {
-	for _, i := range harness.Must(selectk.TopK(x, k)) {
-		sum += float64(x[i])
+// runTop sums its answers off the clock, as the peer does.
+func runTop[T element](batch []T, n, k int) (sum float64, elapsed time.Duration) {
+	for ; len(batch) >= n; batch = batch[n:] {
+		start := time.Now()
+		top := harness.Must(selectk.TopK(batch[:n], k))
+		elapsed += time.Since(start)
+		for _, i := range top {
+			sum += float64(batch[i])
+		}
 	}
-	return sum
+	return sum, elapsed
 }
 
 func quantileAt(n, k int) float64 { return (float64(k) + 0.5) / float64(n) }

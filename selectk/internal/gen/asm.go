@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,8 @@ type asm struct {
 	code, data, stubs strings.Builder
 	tables            map[string]bool
 	labels            int
+	arguments         []string // of the current function
+	fields            []string // of the current table of kernels
 }
 
 // op emits an instruction. Operands are in Go's order, the destination last.
@@ -26,15 +29,9 @@ func (a *asm) newLabel(stem string) string {
 	return fmt.Sprint(stem, a.labels)
 }
 
-// function opens a function whose parameters and results are all eight bytes wide.
-func (a *asm) function(name, signature string, frameBytes, words int) {
-	a.labels = 0
-	fmt.Fprintf(&a.stubs, "\n//go:noescape\nfunc %s%s\n", name, signature)
-	flags := "NOSPLIT, "
-	if frameBytes > 256 { // more needs the check for room on the stack
-		flags = ""
-	}
-	fmt.Fprintf(&a.code, "\n// func %s%s\nTEXT ·%s(SB), %s$%d-%d\n", name, signature, name, flags, frameBytes, 8*words)
+// argument returns the address of a parameter or result of the current function.
+func (a *asm) argument(name string) string {
+	return fmt.Sprintf("%s+%d(FP)", name, 8*slices.Index(a.arguments, name))
 }
 
 func (a *asm) ret() {

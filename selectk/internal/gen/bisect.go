@@ -22,14 +22,10 @@ const (
 
 // bisect writes the kernel that reduces keys of 8 or 16 bits to a byte each, and
 // finds the byte at a place one bit at a time, by counting those below a guess.
-func (k kernel) bisect() string {
-	name := k.symbol("Bisect")
-	k.function(name, "(src unsafe.Pointer, n int, bias int64, i int) (lo, hi int64)", k.frameBytes(k.bisectMax()/k.bytes+bisectUnrolled), 6)
+func (k kernel) bisect() {
 	b := bisection{kernel: k, bias: k.reg(0), spare: k.reg(1), keys: [2]string{k.reg(2), k.reg(3)}}
-	k.op("MOVQ", "src+0(FP)", bisectSrc)
-	k.op("MOVQ", "n+8(FP)", "AX")
-	k.op("LEAQ", fmt.Sprintf("%d(%s)(AX*%d)", -2*k.bytes, bisectSrc, k.size), bisectLast)
-	k.broadcast(b.bias, "bias+16(FP)")
+	k.function("bisect", "(src unsafe.Pointer, n int, bias int64, i int) (lo, hi int64)", k.frameBytes(k.bisectMax()/k.bytes+bisectUnrolled), bisectSrc, bisectLast, b.bias)
+	k.op("LEAQ", fmt.Sprintf("%d(%s)(%s*%d)", -2*k.bytes, bisectSrc, bisectLast, k.size), bisectLast)
 	k.alignFrame()
 	if k.size == 1 {
 		k.op("MOVQ", "$-128", bisectBase)
@@ -41,12 +37,11 @@ func (k kernel) bisect() string {
 	found, width := b.search()
 	k.op("SHLQ", bisectShift, found)
 	k.op("ADDQ", bisectBase, found)
-	k.op("MOVQ", found, "lo+32(FP)")
+	k.op("MOVQ", found, k.argument("lo"))
 	k.op("SHLQ", bisectShift, width)
 	k.op("LEAQ", fmt.Sprintf("-1(%s)(%s*1)", found, width), "AX")
-	k.op("MOVQ", "AX", "hi+40(FP)")
+	k.op("MOVQ", "AX", k.argument("hi"))
 	k.ret()
-	return name
 }
 
 // eachPair runs step on the keys of each two vectors before the last two, and leaves those in b.keys.
@@ -57,7 +52,7 @@ func (b bisection) eachPair(step func()) {
 		}
 	}
 	loop := b.newLabel("pair")
-	b.op("MOVQ", "src+0(FP)", bisectSrc)
+	b.op("MOVQ", b.argument("src"), bisectSrc)
 	b.label(loop)
 	load(bisectSrc)
 	step()
@@ -141,7 +136,7 @@ func (b bisection) search() (found, width string) {
 	k.op("MOVQ", "$-128", found)
 	k.op("MOVQ", "$256", width)
 	k.op("XORL", before, before)
-	k.op("MOVQ", "n+8(FP)", through)
+	k.op("MOVQ", b.argument("n"), through)
 	k.label("guess")
 	k.op("SHRQ", "$1", width)
 	k.op("LEAQ", fmt.Sprintf("(%s)(%s*1)", found, width), tried)
@@ -160,7 +155,7 @@ func (b bisection) search() (found, width string) {
 	k.op("CMPQ", bisectAt, bisectEnd)
 	k.op("JLO", "count")
 	k.op("ADDQ", below[1], below[0])
-	k.op("CMPQ", below[0], "i+24(FP)")
+	k.op("CMPQ", below[0], b.argument("i"))
 	k.op("CMOVQLE", tried, found)
 	if b.size > 1 {
 		k.op("CMOVQLE", below[0], before)

@@ -7,7 +7,7 @@ const bucketBits = 12
 
 // classify writes the AVX-512 kernel that gives each key the number of its bucket.
 // A binary search of one register finds its segment, within which buckets are of one width.
-func (k kernel) classify() string {
+func (k kernel) classify() {
 	const dst, src, remaining, scale = "DI", "SI", "CX", "DX"
 	flip, bias, starts, shifts, floor, lastOffset := k.reg(0), k.reg(1), k.reg(2), k.reg(3), k.reg(4), k.reg(5)
 	key, segment, tried, spare := k.reg(6), k.reg(7), k.reg(8), k.reg(9)
@@ -19,14 +19,7 @@ func (k kernel) classify() string {
 		k.op("MOVQ", imm(value), "AX")
 		k.broadcast(register, "AX")
 	}
-	name := k.symbol("Classify")
-	k.function(name, "(dst *uint16, src unsafe.Pointer, n int, scale unsafe.Pointer, flip, bias int64)", 0, 6)
-	k.op("MOVQ", "dst+0(FP)", dst)
-	k.op("MOVQ", "src+8(FP)", src)
-	k.op("MOVQ", "n+16(FP)", remaining)
-	k.op("MOVQ", "scale+24(FP)", scale)
-	k.broadcast(flip, "flip+32(FP)")
-	k.broadcast(bias, "bias+40(FP)")
+	k.function("classify", "(dst *uint16, src unsafe.Pointer, n int, scale unsafe.Pointer, flip, bias int64)", 0, dst, src, remaining, scale, flip, bias)
 	k.move(starts, mem(0, scale))
 	k.move(shifts, mem(k.bytes, scale))
 	k.broadcast(floor, mem(0, scale))
@@ -63,11 +56,10 @@ func (k kernel) classify() string {
 	k.op("SUBQ", imm(k.lanes()), remaining)
 	k.op("JGT", "loop")
 	k.ret()
-	return name
 }
 
 // keepBuckets writes the AVX-512 kernel that copies the keys whose buckets have their bits set. It looks up 16 at a time, in registers.
-func (k kernel) keepBuckets() string {
+func (k kernel) keepBuckets() {
 	const dst, src, remaining, buckets = "DI", "SI", "CX", "DX"
 	const tableVectors = 1 << bucketBits / 512
 	flip, bias, bucket, index, key, raw := k.reg(0), k.reg(1), k.reg(2), k.reg(3), k.reg(4), k.reg(5)
@@ -78,18 +70,10 @@ func (k kernel) keepBuckets() string {
 	testBit := func(mask, v string, bit int) {
 		k.op("VPTESTMD.BCST", k.table("bits", 4*bit, bucketBits, 4, func(i int) int { return 1 << i }), v, mask)
 	}
-	name := k.symbol("KeepBuckets")
-	k.function(name, "(dst, src unsafe.Pointer, n int, buckets *uint16, wanted *bucketSet, flip, bias int64) (kept int)", 0, 8)
-	k.op("MOVQ", "dst+0(FP)", dst)
-	k.op("MOVQ", "src+8(FP)", src)
-	k.op("MOVQ", "n+16(FP)", remaining)
-	k.op("MOVQ", "buckets+24(FP)", buckets)
-	k.op("MOVQ", "wanted+32(FP)", "AX")
+	k.function("keepBuckets", "(dst, src unsafe.Pointer, n int, buckets *uint16, wanted *bucketSet, flip, bias int64) (kept int)", 0, dst, src, remaining, buckets, "AX", flip, bias)
 	for i := range tableVectors {
 		k.move(table(i), mem(i*k.bytes, "AX"))
 	}
-	k.broadcast(flip, "flip+40(FP)")
-	k.broadcast(bias, "bias+48(FP)")
 
 	k.label("loop")
 	k.op("VPMOVZXWD", mem(0, buckets), bucket)
@@ -124,6 +108,5 @@ func (k kernel) keepBuckets() string {
 	k.op("ADDQ", imm(16*k.size), src)
 	k.op("SUBQ", "$16", remaining)
 	k.op("JGT", "loop")
-	k.returnKept(dst, "kept+56(FP)")
-	return name
+	k.returnKept(dst)
 }

@@ -3,14 +3,11 @@ package main
 import "fmt"
 
 // differs writes the kernel that looks for an element unlike the first.
-func (k kernel) differs() string {
+func (k kernel) differs() {
 	const src, last = "SI", "DI"
 	step := min(8, k.networkVectors()) // vectors between looks at the result
 	first, a, b := k.reg(0), k.reg(1), k.reg(2)
-	name := k.symbol("Differs")
-	k.function(name, "(src unsafe.Pointer, n int) (found int)", 0, 3)
-	k.op("MOVQ", "src+0(FP)", src)
-	k.op("MOVQ", "n+8(FP)", "AX")
+	k.function("differs", "(src unsafe.Pointer, n int) (found int)", 0, src, "AX")
 	k.op("LEAQ", fmt.Sprintf("%d(%s)(AX*%d)", -step*k.bytes, src, k.size), last)
 	k.broadcast(first, mem(0, src))
 	k.label("loop")
@@ -30,10 +27,9 @@ func (k kernel) differs() string {
 	k.op("ANDQ", imm(-k.bytes), src) // loads within a cache line are twice as fast
 	k.op("JMP", "loop")
 	k.label("none")
-	k.op("MOVQ", "$0", "found+16(FP)")
+	k.op("MOVQ", "$0", k.argument("found"))
 	k.ret()
 	k.label("found")
-	k.op("MOVQ", "$1", "found+16(FP)")
+	k.op("MOVQ", "$1", k.argument("found"))
 	k.ret()
-	return name
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/bits"
+	"regexp"
 	"strings"
 )
 
@@ -149,6 +150,31 @@ func newKernel(v vector) kernel {
 		return kernel{avx2{v}, v}
 	}
 	return kernel{avx512{v}, v}
+}
+
+// argumentName matches the names in a signature.
+var argumentName = regexp.MustCompile(`(?:\(|, )(\w+)`)
+
+// function opens the kernel for a field of the table, and loads its first parameters into
+// the given registers, skipping "". Parameters and results are all eight bytes wide. See broadcast about AX.
+func (k kernel) function(field, signature string, frameBytes int, registers ...string) {
+	name, flags := k.symbol(strings.ToUpper(field[:1])+field[1:]), "NOSPLIT, "
+	if frameBytes > 256 { // more needs the check for room on the stack
+		flags = ""
+	}
+	k.labels, k.arguments, k.fields = 0, nil, append(k.fields, field+": "+name)
+	for _, match := range argumentName.FindAllStringSubmatch(signature, -1) {
+		k.arguments = append(k.arguments, match[1])
+	}
+	fmt.Fprintf(&k.stubs, "\n//go:noescape\nfunc %s%s\n", name, signature)
+	fmt.Fprintf(&k.code, "\n// func %s%s\nTEXT ·%s(SB), %s$%d-%d\n", name, signature, name, flags, frameBytes, 8*len(k.arguments))
+	for i, register := range registers {
+		if strings.HasPrefix(register, k.prefix) {
+			k.broadcast(register, k.argument(k.arguments[i]))
+		} else if register != "" {
+			k.op("MOVQ", k.argument(k.arguments[i]), register)
+		}
+	}
 }
 
 // hasFloats says whether any kind of this size has bits to flip.

@@ -58,23 +58,24 @@ func vectorKernels() (code, stubs string) {
 
 // all writes the kernels, and the table of them.
 func (k kernel) all() {
-	fields := []string{
-		fmt.Sprintf("lanes: %d", k.lanes()),
-		"keep: " + k.sieve(keepOnly), "keepEnds: " + k.sieve(keepEnds),
-		"count: " + k.sieve(countOnly), "tally: " + k.sieve(fullTally),
-		"split: " + k.split(), "splitShort: " + k.splitShort(), "differs: " + k.differs(), "mark: " + k.mark(), "keepMany: " + k.keepMany(),
-		"pickOne: " + k.pickOne(), "pick: " + k.pick(), fmt.Sprintf("networkMax: %d", k.lanes()*k.networkVectors()),
+	k.fields = []string{fmt.Sprint("lanes: ", k.lanes()), fmt.Sprint("pickOneMax: ", 2*k.lanes()), fmt.Sprint("networkMax: ", k.lanes()*k.networkVectors())}
+	for _, kind := range []sieveKind{keepOnly, keepEnds, countOnly, fullTally} {
+		k.sieve(kind)
 	}
+	writers := []func(){k.split, k.splitShort, k.differs, k.mark, k.keepMany, k.pickOne, k.pick}
 	if k.size >= 4 {
-		fields = append(fields, "rows: "+k.rows(), fmt.Sprintf("shortMax: %d", 2*k.lanes()*k.networkVectors()))
+		writers, k.fields = append(writers, k.rows), append(k.fields, fmt.Sprint("shortMax: ", 2*k.lanes()*k.networkVectors()))
 	} else {
-		fields = append(fields, "bisect: "+k.bisect(), fmt.Sprintf("bisectMax: %d", k.bisectMax()))
+		writers, k.fields = append(writers, k.bisect), append(k.fields, fmt.Sprint("bisectMax: ", k.bisectMax()))
 	}
 	if k.size == 8 {
-		fields = append(fields, "weigh: "+k.weigh())
+		writers = append(writers, k.weigh)
 	}
 	if k.size >= 4 && k.family == "avx512" {
-		fields = append(fields, "classify: "+k.classify(), "keepBuckets: "+k.keepBuckets())
+		writers = append(writers, k.classify, k.keepBuckets)
 	}
-	fmt.Fprintf(&k.stubs, "\nvar %s = kernels{\n%s,\n}\n", k.symbol("Kernels"), strings.Join(fields, ",\n"))
+	for _, write := range writers {
+		write()
+	}
+	fmt.Fprintf(&k.stubs, "\nvar %s = kernels{\n%s,\n}\n", k.symbol("Kernels"), strings.Join(k.fields, ",\n"))
 }

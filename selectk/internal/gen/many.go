@@ -2,20 +2,13 @@ package main
 
 // keepMany writes the kernel that sifts several brackets in one read. A batch of vectors
 // meets each bracket in turn, and every key takes on the upper end of the last one that it has entered.
-func (k kernel) keepMany() string {
+func (k kernel) keepMany() {
 	const dst, src, remaining, bracket, end, over = "DI", "SI", "CX", "DX", "R8", "R9"
 	flip, bias, lo, hi, least := k.reg(0), k.reg(1), k.reg(2), k.reg(3), k.reg(4)
 	batch := 1 << log2((k.freeRegisters()-5)/2)
 	key := func(i int) string { return k.reg(5 + i) }
 	limit := func(i int) string { return k.reg(5 + batch + i) }
-	name := k.symbol("KeepMany")
-	k.function(name, "(dst, src unsafe.Pointer, n int, first, last *gate, flip, bias int64) (kept int)", 0, 8)
-	k.op("MOVQ", "dst+0(FP)", dst)
-	k.op("MOVQ", "src+8(FP)", src)
-	k.op("MOVQ", "n+16(FP)", remaining)
-	k.op("MOVQ", "last+32(FP)", end)
-	k.broadcast(flip, "flip+40(FP)")
-	k.broadcast(bias, "bias+48(FP)")
+	k.function("keepMany", "(dst, src unsafe.Pointer, n int, first, last *gate, flip, bias int64) (kept int)", 0, dst, src, remaining, "", end, flip, bias)
 	k.broadcast(least, k.extreme(-1))
 	k.prepareShuffles()
 
@@ -26,7 +19,7 @@ func (k kernel) keepMany() string {
 		k.toKey(key(i), key(i), flip, bias, lo)
 		k.move(limit(i), least)
 	}
-	k.op("MOVQ", "first+24(FP)", bracket)
+	k.op("MOVQ", k.argument("first"), bracket)
 	k.label("bracket")
 	k.broadcast(lo, "gate_outerLo("+bracket+")")
 	k.broadcast(hi, "gate_outerHi("+bracket+")")
@@ -54,6 +47,5 @@ func (k kernel) keepMany() string {
 	k.op("ADDQ", imm(batch*k.bytes), src)
 	k.op("SUBQ", imm(batch*k.lanes()), remaining)
 	k.op("JGT", "batch")
-	k.returnKept(dst, "kept+56(FP)")
-	return name
+	k.returnKept(dst)
 }

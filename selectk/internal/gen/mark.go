@@ -1,17 +1,10 @@
 package main
 
 // mark writes the kernel that sets a bit for each key above a threshold, 64 keys a round.
-func (k kernel) mark() string {
+func (k kernel) mark() {
 	const dst, src, remaining, marks = "DI", "SI", "CX", "BX"
 	flip, bias, threshold, key, raw := k.reg(0), k.reg(1), k.reg(2), k.reg(3), k.reg(4)
-	name := k.symbol("Mark")
-	k.function(name, "(dst *uint64, src unsafe.Pointer, n int, threshold, flip, bias int64)", 0, 6)
-	k.op("MOVQ", "dst+0(FP)", dst)
-	k.op("MOVQ", "src+8(FP)", src)
-	k.op("MOVQ", "n+16(FP)", remaining)
-	k.broadcast(threshold, "threshold+24(FP)")
-	k.broadcast(flip, "flip+32(FP)")
-	k.broadcast(bias, "bias+40(FP)")
+	k.function("mark", "(dst *uint64, src unsafe.Pointer, n int, threshold, flip, bias int64)", 0, dst, src, remaining, threshold, flip, bias)
 	k.label("loop")
 	for i := range 64 / k.lanes() {
 		k.prefetch(i * k.bytes)
@@ -32,5 +25,4 @@ func (k kernel) mark() string {
 	k.op("SUBQ", "$64", remaining)
 	k.op("JGT", "loop")
 	k.ret()
-	return name
 }

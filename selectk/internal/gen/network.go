@@ -1,8 +1,6 @@
 package main
 
-import (
-	"slices"
-)
+import "slices"
 
 // network compares the keys in some registers, or in slots of the frame where there are too few.
 type network struct {
@@ -39,9 +37,9 @@ func (k kernel) alignFrame() {
 }
 
 // noteKeys sets hasKeys from the function's arguments.
-func (k kernel) noteKeys(flipArgument, biasArgument string) {
-	k.op("MOVQ", flipArgument, hasKeys)
-	k.op("ORQ", biasArgument, hasKeys)
+func (k kernel) noteKeys() {
+	k.op("MOVQ", k.argument("flip"), hasKeys)
+	k.op("ORQ", k.argument("bias"), hasKeys)
 }
 
 // convert calls change on each of values, unless the elements are signed integers.

@@ -1,8 +1,6 @@
 package main
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // networkVectors is the most vectors that pick sorts. Longer inputs of small lanes are better bisected.
 func (v vector) networkVectors() int { return min(16, 256/v.lanes()) }
@@ -11,51 +9,44 @@ func (v vector) networkVectors() int { return min(16, 256/v.lanes()) }
 // A comparison between vectors waits a third as long as one between lanes.
 const leastVectors = 4
 
-// Registers and arguments that pick and pickOne share.
+// Registers that pick and pickOne share.
 const (
 	pickSrc, pickCount = "SI", "CX"
 	pickLast           = "DX" // the address of the input's last whole vector
-	pickFlip, pickBias = "flip+16(FP)", "bias+24(FP)"
 )
 
 // pick writes the kernel that sorts in registers, and returns three of the keys or writes back all.
-func (k kernel) pick() string {
-	name := k.symbol("Pick")
-	k.function(name, "(src unsafe.Pointer, n int, flip, bias int64, i, j int) (ith, jth, least int64)", k.frameBytes(k.networkVectors()), 9)
+func (k kernel) pick() {
+	k.function("pick", "(src unsafe.Pointer, n int, flip, bias int64, i, j int) (ith, jth, least int64)", k.frameBytes(k.networkVectors()), pickSrc, pickCount)
 	k.eachSize(k.networkVectors(), func(w *network) {
 		inPlace := w.newLabel("inPlace")
-		w.op("CMPQ", "i+32(FP)", "$0")
+		w.op("CMPQ", k.argument("i"), "$0")
 		w.op("JLT", inPlace)
 		w.save()
-		w.keyAt("i+32(FP)", "ith+48(FP)")
-		w.keyAt("j+40(FP)", "jth+56(FP)")
+		w.keyAt("i", "ith")
+		w.keyAt("j", "jth")
 		w.widen("AX", mem(0, frame))
-		w.op("MOVQ", "AX", "least+64(FP)")
+		w.op("MOVQ", "AX", k.argument("least"))
 		w.ret()
 		w.label(inPlace)
 		w.store()
 	})
-	return name
 }
 
 // pickOne writes pick for one key of two vectors.
-func (k kernel) pickOne() string {
-	name := k.symbol("PickOne")
-	k.function(name, "(src unsafe.Pointer, n int, flip, bias int64, i int) (ith int64)", k.frameBytes(2), 6)
+func (k kernel) pickOne() {
+	k.function("pickOne", "(src unsafe.Pointer, n int, flip, bias int64, i int) (ith int64)", k.frameBytes(2), pickSrc, pickCount)
 	k.eachSize(2, func(w *network) {
 		w.save()
-		w.keyAt("i+32(FP)", "ith+40(FP)")
+		w.keyAt("i", "ith")
 		w.ret()
 	})
-	return name
 }
 
 // eachSize branches to the smallest network that holds the input, which sorts and then finishes.
 func (k kernel) eachSize(vectors int, finish func(*network)) {
-	k.op("MOVQ", "src+0(FP)", pickSrc)
-	k.op("MOVQ", "n+8(FP)", pickCount)
 	k.alignFrame()
-	k.noteKeys(pickFlip, pickBias)
+	k.noteKeys()
 	smallest, largest := max(16, 4*k.size), vectors*k.bytes
 	for bytes := smallest; bytes < largest; bytes *= 2 {
 		k.op("CMPQ", pickCount, imm(bytes/k.size))
@@ -78,9 +69,9 @@ func (k kernel) eachSize(vectors int, finish func(*network)) {
 	}
 }
 
-// keyAt returns the key at a place in the sorted order, from the frame.
+// keyAt sets a result to the key at the place that an argument gives, from the frame.
 func (w *network) keyAt(place, result string) {
-	w.op("MOVQ", place, "AX")
+	w.op("MOVQ", w.argument(place), "AX")
 	slot := frame
 	if len(w.data) > 1 {
 		slot = "BX"
@@ -91,7 +82,7 @@ func (w *network) keyAt(place, result string) {
 		w.op("ADDQ", frame, slot)
 	}
 	w.widen("AX", fmt.Sprintf("(%s)(AX*%d)", slot, w.size))
-	w.op("MOVQ", "AX", result)
+	w.op("MOVQ", "AX", w.argument(result))
 }
 
 // load fills the registers with the input's keys, padded with the greatest key.
@@ -100,12 +91,12 @@ func (w *network) keyAt(place, result string) {
 // last vector, and its repeated lanes are padded: a masked load would stop the processor's prefetcher.
 func (w *network) load() {
 	half, padding := len(w.data)/2, w.spares[1]
-	w.broadcast(w.flip, pickFlip)
-	w.broadcast(w.bias, pickBias)
+	w.broadcast(w.flip, w.argument("flip"))
+	w.broadcast(w.bias, w.argument("bias"))
 	w.broadcast(padding, w.extreme(+1))
 	if len(w.data) == 1 {
 		w.fetch(w.data[0])
-		w.broadcast(w.spares[0], "n+8(FP)")
+		w.broadcast(w.spares[0], w.argument("n"))
 		w.greater(w.mask(0), w.spares[0], w.indices(w.size))
 		w.loadWhere(w.data[0].register, mem(0, pickSrc), w.mask(0))
 		w.toKeys(w.data)
@@ -145,7 +136,7 @@ func (w *network) load() {
 // repeatedBytes returns an address that has half a network's bytes of ones before it, and of zeros from it on.
 func (v vector) repeatedBytes() string {
 	const middle = 8 * 64
-	return v.table("repeated", middle, 2*middle, 1, func(i int) int { return -bit(i < middle) })
+	return v.table("repeated", middle, 2*middle, 1, func(i int) int { return i/middle - 1 })
 }
 
 // store turns the keys back into elements, writes them over the input and returns.
@@ -181,11 +172,4 @@ func (w *network) store() {
 	w.op("NEGQ", pickCount)
 	w.move(fmt.Sprintf("(%s)(%s*%d)", pickLast, pickCount, w.size), whole)
 	w.ret()
-}
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

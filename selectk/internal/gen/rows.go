@@ -10,7 +10,6 @@ const (
 	// The steps of the plan are read once the tiles have been.
 	rowTileBytes, rowStep = "BX", "BX"
 	rowColumns, rowUpper  = "CX", "R14"
-	rowFlip, rowBias      = "flip+32(FP)", "bias+40(FP)"
 )
 
 // blockWidths lists the numbers of columns that a block's code exists for. Others are padded.
@@ -26,25 +25,21 @@ var rowStrides = map[int]string{1: "R10", 3: "R11", 5: "R12", 7: "R13"}
 
 // rows writes the kernel that gives each row of a group a lane. It sorts blocks of columns in
 // registers, and leaves them in the plan's slots. The plan then says how to merge them and where the result is.
-func (k kernel) rows() string {
-	name := k.symbol("Rows")
-	k.function(name, "(dst, src unsafe.Pointer, groups int, p *rowPlan, flip, bias int64)", 0, 6)
+func (k kernel) rows() {
 	k.crowded = true
 	k = newKernel(k.vector)
 	w := newNetwork(k, 0)
-	k.noteKeys(rowFlip, rowBias)
-	k.op("MOVQ", "p+24(FP)", rowPlan)
+	k.function("rows", "(dst, src unsafe.Pointer, groups int, p *rowPlan, flip, bias int64)", 0, "", "", "", rowPlan, w.flip, w.bias)
+	k.noteKeys()
 	k.op("MOVQ", planField("slots"), frame)
 	k.op("MOVQ", planField("rowBytes"), rowStrides[1])
 	for _, times := range []int{3, 5, 7} {
 		k.op("IMUL3Q", imm(times), rowStrides[1], rowStrides[times])
 	}
-	k.broadcast(w.flip, rowFlip)
-	k.broadcast(w.bias, rowBias)
 	k.padLastBlock(w.spares[0])
 
 	k.label("group")
-	k.op("MOVQ", "src+8(FP)", rowSrc)
+	k.op("MOVQ", k.argument("src"), rowSrc)
 	k.op("MOVQ", planField("tileBytes"), rowTileBytes)
 	k.op("MOVQ", planField("columns"), rowColumns)
 	k.op("MOVQ", planField("prefetchBytes"), rowAhead)
@@ -66,11 +61,10 @@ func (k kernel) rows() string {
 	k.mergeBlocks()
 	k.storeKth()
 	k.op("IMUL3Q", imm(k.lanes()), rowStrides[1], "AX")
-	k.op("ADDQ", "AX", "src+8(FP)")
-	k.op("DECQ", "groups+16(FP)")
+	k.op("ADDQ", "AX", k.argument("src"))
+	k.op("DECQ", k.argument("groups"))
 	k.op("JNZ", "group")
 	k.ret()
-	return name
 }
 
 func planField(name string) string { return "rowPlan_" + name + "(" + rowPlan + ")" }
@@ -246,7 +240,7 @@ func (k kernel) storeKth() {
 	k.lower(kth, second)
 	k.label("store")
 	k.fromKey(kth, w.flip, w.bias, other)
-	k.op("MOVQ", "dst+0(FP)", "AX")
+	k.op("MOVQ", k.argument("dst"), "AX")
 	k.move(mem(0, "AX"), kth)
-	k.op("ADDQ", imm(k.bytes), "dst+0(FP)")
+	k.op("ADDQ", imm(k.bytes), k.argument("dst"))
 }

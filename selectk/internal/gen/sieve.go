@@ -4,10 +4,10 @@ package main
 type sieveKind string
 
 const (
-	keepOnly  sieveKind = "Keep"
-	keepEnds  sieveKind = "KeepEnds"
-	countOnly sieveKind = "Count"
-	fullTally sieveKind = "Tally"
+	keepOnly  sieveKind = "keep"
+	keepEnds  sieveKind = "keepEnds"
+	countOnly sieveKind = "count"
+	fullTally sieveKind = "tally"
 )
 
 func (kind sieveKind) findsEnds() bool { return kind == keepEnds || kind == fullTally }
@@ -29,9 +29,8 @@ const (
 
 func field(name string) string { return "sieve_" + name + "(" + sieveState + ")" }
 
-func (k kernel) sieve(kind sieveKind) string {
-	name := k.symbol(string(kind))
-	k.function(name, "(dst, src unsafe.Pointer, n int, s *sieve) (kept int)", 0, 5)
+func (k kernel) sieve(kind sieveKind) {
+	k.function(string(kind), "(dst, src unsafe.Pointer, n int, s *sieve) (kept int)", 0, sieveDst, sieveSrc, sieveLeft, sieveState)
 	r := k.reg
 	l := sieveLoop{kernel: k, kind: kind, flip: r(0), bias: r(1), outerLo: r(2), outerHi: r(3), key: r(4)}
 	free := 5
@@ -51,14 +50,9 @@ func (k kernel) sieve(kind sieveKind) string {
 	k.stream(sieveSrc, sieveLeft, "BX", registers, func(raw string) { l.step(raw, false) })
 	l.tail(registers[0])
 	l.finish()
-	return name
 }
 
 func (l sieveLoop) setUp() {
-	l.op("MOVQ", "dst+0(FP)", sieveDst)
-	l.op("MOVQ", "src+8(FP)", sieveSrc)
-	l.op("MOVQ", "n+16(FP)", sieveLeft)
-	l.op("MOVQ", "s+24(FP)", sieveState)
 	l.broadcast(l.flip, field("flip"))
 	l.broadcast(l.bias, field("bias"))
 	l.broadcast(l.outerLo, field("outerLo"))
@@ -138,14 +132,14 @@ func (l sieveLoop) finish() {
 		l.reduce(l.least, l.key, l.lower, field("least"))
 		l.reduce(l.most, l.key, l.raise, field("most"))
 	}
-	l.returnKept(sieveDst, "kept+32(FP)")
+	l.returnKept(sieveDst)
 }
 
 // returnKept returns how many elements the pointer has moved on from the argument dst.
-func (k kernel) returnKept(pointer, result string) {
-	k.op("SUBQ", "dst+0(FP)", pointer)
+func (k kernel) returnKept(pointer string) {
+	k.op("SUBQ", k.argument("dst"), pointer)
 	k.op("SHRQ", imm(log2(k.size)), pointer)
-	k.op("MOVQ", pointer, result)
+	k.op("MOVQ", pointer, k.argument("kept"))
 	k.ret()
 }
 

@@ -8,28 +8,19 @@ const shortBytes = 12 << 10
 const splitLeft, splitRight, splitSrc, splitCount, splitStride = "DI", "DX", "SI", "CX", "BX"
 
 // split writes the kernel that deals elements to two ends.
-func (k kernel) split() string {
-	name := k.symbol("Split")
-	k.function(name, "(left, right, src unsafe.Pointer, n, direction int, pivot, flip, bias int64) (small int)", 0, 9)
-	k.op("MOVQ", "left+0(FP)", splitLeft)
-	k.op("MOVQ", "right+8(FP)", splitRight)
-	k.op("MOVQ", "src+16(FP)", splitSrc)
-	k.op("MOVQ", "n+24(FP)", splitCount)
-	k.op("MOVQ", "direction+32(FP)", splitStride)
+func (k kernel) split() {
+	k.function("split", "(left, right, src unsafe.Pointer, n, direction int, pivot, flip, bias int64) (small int)", 0, splitLeft, splitRight, splitSrc, splitCount, splitStride)
 	k.op("IMUL3Q", imm(prefetchBytes), splitStride, ahead)
-	k.deal(40)
-	return name
+	k.deal()
 }
 
 // splitShort writes the kernel that copies its input to the frame, and deals it back from there.
-func (k kernel) splitShort() string {
+func (k kernel) splitShort() {
 	const at, last = "AX", "BX"
-	name := k.symbol("SplitShort")
-	k.function(name, "(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)", k.frameBytes(shortBytes/k.bytes), 6)
+	k.function("splitShort", "(src unsafe.Pointer, n int, pivot, flip, bias int64) (small int)", k.frameBytes(shortBytes/k.bytes), "", splitCount)
 	k.alignFrame()
 	k.op("MOVQ", frame, splitSrc)
-	k.op("MOVQ", "src+0(FP)", splitLeft)
-	k.op("MOVQ", "n+8(FP)", splitCount)
+	k.op("MOVQ", k.argument("src"), splitLeft)
 	k.op("LEAQ", fmt.Sprintf("%d(%s)(%s*%d)", -k.size, splitLeft, splitCount, k.size), splitRight)
 	k.op("IMUL3Q", imm(k.size), splitCount, last)
 	k.op("SUBQ", imm(k.bytes), last)
@@ -47,20 +38,18 @@ func (k kernel) splitShort() string {
 	k.op("JLT", "copy")
 	k.op("MOVQ", "$1", splitStride)
 	k.op("XORL", ahead, ahead)
-	k.deal(16)
-	return name
+	k.deal()
 }
 
-// deal writes the rest of a split, whose arguments from pivot on lie at the given offset. Each step
-// stores one whole vector at both ends, with the small lanes at its bottom and the others at its top.
-func (k kernel) deal(arguments int) {
+// deal writes the rest of a split. Each step stores
+// one whole vector at both ends, with the small lanes at its bottom and the others at its top.
+func (k kernel) deal() {
 	const left, right, src, remaining, stride = splitLeft, splitRight, splitSrc, splitCount, splitStride
 	flip, bias, pivot, key, raw := k.reg(0), k.reg(1), k.reg(2), k.reg(3), k.reg(4)
 	small := k.mask(0)
-	argument := func(name string, index int) string { return fmt.Sprintf("%s+%d(FP)", name, arguments+8*index) }
-	k.broadcast(pivot, argument("pivot", 0))
-	k.broadcast(flip, argument("flip", 1))
-	k.broadcast(bias, argument("bias", 2))
+	k.broadcast(pivot, k.argument("pivot"))
+	k.broadcast(flip, k.argument("flip"))
+	k.broadcast(bias, k.argument("bias"))
 	k.prepareShuffles()
 	// The right end is at right plus the number of small elements so far, in R8, which shortens each step.
 	k.op("XORL", "R8", "R8")
@@ -102,6 +91,6 @@ func (k kernel) deal(arguments int) {
 		k.toKey(key, raw, flip, bias, "")
 		step(raw)
 	})
-	k.op("MOVQ", "R8", argument("small", 3))
+	k.op("MOVQ", "R8", k.argument("small"))
 	k.ret()
 }

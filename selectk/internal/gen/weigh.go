@@ -1,15 +1,10 @@
 package main
 
 // weigh writes the kernel that sums blocks of 64 weights, without those that are marked.
-func (k kernel) weigh() string {
+func (k kernel) weigh() {
 	const sums, src, blocks, skipped = "DI", "SI", "CX", "DX"
 	signs, marks, sum, weights, spare, zero := k.reg(0), k.reg(1), k.reg(2), k.reg(3), k.reg(4), k.reg(5)
-	name := k.symbol("Weigh")
-	k.function(name, "(sums, weights *float64, blocks int, skipped *uint64) (signs int64)", 0, 5)
-	k.op("MOVQ", "sums+0(FP)", sums)
-	k.op("MOVQ", "weights+8(FP)", src)
-	k.op("MOVQ", "blocks+16(FP)", blocks)
-	k.op("MOVQ", "skipped+24(FP)", skipped)
+	k.function("weigh", "(sums, weights *float64, blocks int, skipped *uint64) (signs int64)", 0, sums, src, blocks, skipped)
 	k.op(k.logic("VPXOR"), zero, zero, zero)
 	k.move(signs, zero)
 	// Each lane's mark is shifted to its sign bit.
@@ -33,7 +28,6 @@ func (k kernel) weigh() string {
 	k.op("ADDQ", imm(64*k.size), src)
 	k.op("DECQ", blocks)
 	k.op("JNZ", "block")
-	k.reduce(signs, spare, func(dst, src string) { k.op(k.logic("VPOR"), src, dst, dst) }, "signs+32(FP)")
+	k.reduce(signs, spare, func(dst, src string) { k.op(k.logic("VPOR"), src, dst, dst) }, k.argument("signs"))
 	k.ret()
-	return name
 }
