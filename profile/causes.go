@@ -35,6 +35,12 @@ type Function struct {
 	Seconds float64 `json:"excess_seconds"`
 }
 
+// Library is a file of code, or the program itself, with the excess of all its functions.
+type Library struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"excess_seconds"`
+}
+
 // WaitSite is a call of MPI in which ranks wait. Its code is empty where the caller is unknown.
 type WaitSite struct {
 	Call string `json:"call"`
@@ -42,13 +48,14 @@ type WaitSite struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// Explanation says why and where a rank holds up the others. Each of its three parts shares Seconds,
+// Explanation says why and where a rank holds up the others. Each of its parts shares Seconds,
 // the largest first, and may leave out what is small or unknown.
 type Explanation struct {
 	Rank      int               `json:"rank"`
 	Seconds   float64           `json:"seconds"`
 	Causes    map[Cause]float64 `json:"causes,omitempty"`
 	Functions []Function        `json:"functions,omitempty"`
+	Libraries []Library         `json:"libraries,omitempty"`
 	WaitSites []WaitSite        `json:"wait_sites,omitempty"`
 }
 
@@ -83,6 +90,9 @@ func (a *Analysis) explainCulprits() {
 		}
 		for _, f := range e.Functions {
 			c.Functions = append(c.Functions, Function{f.Code, scaled(f.Seconds)})
+		}
+		for _, l := range e.Libraries {
+			c.Libraries = append(c.Libraries, Library{l.Name, scaled(l.Seconds)})
 		}
 		for _, site := range e.WaitSites {
 			c.WaitSites = append(c.WaitSites, WaitSite{site.Call, site.Code, scaled(site.Seconds)})
@@ -133,6 +143,9 @@ func (p *Profile) validateExplanations() error {
 		seconds := slices.AppendSeq([]float64{e.Seconds}, maps.Values(e.Causes))
 		for _, f := range e.Functions {
 			seconds = append(seconds, f.Seconds)
+		}
+		for _, l := range e.Libraries {
+			seconds = append(seconds, l.Seconds)
 		}
 		for _, site := range e.WaitSites {
 			seconds = append(seconds, site.Seconds)

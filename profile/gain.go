@@ -50,6 +50,7 @@ type Culprit struct {
 	Cause     Cause             `json:"cause,omitempty"` // the largest of Causes
 	Causes    map[Cause]float64 `json:"causes,omitempty"`
 	Functions []Function        `json:"functions,omitempty"`
+	Libraries []Library         `json:"libraries,omitempty"`
 	WaitSites []WaitSite        `json:"wait_sites,omitempty"`
 }
 

@@ -19,6 +19,7 @@ const (
 	whereWidth     = 72
 	minShownShare  = 0.05 // of a culprit's cost, for a function or a wait site in the text
 	minCauseShare  = 0.15
+	leadingShare   = 0.25 // a function or a library with this share stands out
 	idleCoresShare = 0.75 // a job that uses less of its cores is told so
 )
 
@@ -73,12 +74,38 @@ func why(c profile.Culprit) string {
 	return strings.Join(parts, ", ")
 }
 
-// where lists the first function, and as many more as fit.
+// place is a part of a culprit's cost, in words.
+type place struct {
+	text    string
+	seconds float64
+}
+
+// placesOf returns the functions. Where none stands out, as among FFTW's many, it returns the libraries with their first.
+func placesOf(c profile.Culprit) (places []place) {
+	isSpread := len(c.Functions) == 0 || c.Functions[0].Seconds < leadingShare*c.Seconds
+	if !isSpread || len(c.Libraries) == 0 || c.Libraries[0].Seconds < leadingShare*c.Seconds {
+		for _, f := range c.Functions {
+			places = append(places, place{shortCode(f.Code), f.Seconds})
+		}
+		return places
+	}
+	for _, l := range c.Libraries {
+		name, _, _ := strings.Cut(l.Name, ".so")
+		text := display.Clip(name, maxName)
+		if i := slices.IndexFunc(c.Functions, func(f profile.Function) bool { return f.Library == l.Name && !strings.Contains(f.Name, name) }); i >= 0 {
+			text += " (" + ShortName(c.Functions[i].Name) + ", …)"
+		}
+		places = append(places, place{text, l.Seconds})
+	}
+	return places
+}
+
+// where lists the first place, and as many more as fit.
 func where(c profile.Culprit) (text string) {
-	for i, f := range c.Functions {
-		next := shortCode(f.Code) + " " + percent(f.Seconds/c.Seconds)
+	for i, p := range placesOf(c) {
+		next := p.text + " " + percent(p.seconds/c.Seconds)
 		switch {
-		case f.Seconds < minShownShare*c.Seconds || i > 0 && display.Width(text+next) > whereWidth:
+		case p.seconds < minShownShare*c.Seconds || i > 0 && display.Width(text+next) > whereWidth:
 			return text
 		case i > 0:
 			text += ", "

@@ -37,6 +37,14 @@ func TestWhyAndWhere(t *testing.T) {
 	}
 }
 
+func TestLibrariesStandForManySmallFunctions(t *testing.T) {
+	p := explained(map[profile.Cause]float64{profile.CauseCompute: 10},
+		profile.Function{Code: profile.Code{Name: "code in pw.x", Library: "pw.x"}, Seconds: 2},
+		profile.Function{Code: profile.Code{Name: "t2bv_10", Library: "libfftw3.so.3.6"}, Seconds: 1})
+	p.Explanations[0].Libraries = []profile.Library{{Name: "libfftw3.so.3.6", Seconds: 6}, {Name: "pw.x", Seconds: 2}}
+	assert.Contains(t, text(t, p), "computing  libfftw3 (t2bv_10, …) 60%, pw.x 20%\n")
+}
+
 func TestTheSentenceFollowsTheCause(t *testing.T) {
 	for cause, want := range map[profile.Cause]string{
 		profile.CauseIO: "on file I/O", profile.CauseSleep: "asleep", profile.CauseCore: "waiting for a core",

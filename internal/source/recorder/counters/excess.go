@@ -62,7 +62,7 @@ type surplus struct {
 }
 
 // excess has the places at which a culprit spends more time than its waiters. What
-// it runs at places where the difference may be chance is summed under one without a name.
+// it runs at places where the difference may be chance is summed under one without a name for each library.
 type excess map[place]surplus
 
 func (x excess) where(keep func(place) bool) excess {
@@ -135,11 +135,12 @@ func (e *explainer) excess(culprit int, windows []window) excess {
 	}
 	places := maps.Clone(theirs.at)
 	maps.Copy(places, own.at)
-	x, unnamed := excess{}, place{activity: runsUnseen}
+	x := excess{}
 	for p := range places {
 		s, less := own.at[p], theirs.at[p]
 		s.seconds, s.samples = s.seconds-less.seconds, s.samples-less.samples
 		isChance := math.Abs(s.seconds) <= clearDeviations*math.Sqrt(own.variance(p)+theirs.variance(p))
+		unnamed := place{runsUnseen, profile.Code{Library: p.Library}}
 		if p == unnamed || isChance && p.activity < blockedOnFile {
 			x[unnamed] = surplus{seconds: x[unnamed].seconds + s.seconds}
 			continue

@@ -121,6 +121,7 @@ type account struct {
 	seconds   float64
 	causes    map[profile.Cause]float64
 	functions map[profile.Code]float64
+	libraries map[string]float64
 	addresses map[profile.Code]map[symbols.Address]float64 // of each function's samples
 	sites     map[callSite]float64
 }
@@ -140,7 +141,7 @@ type stratum struct {
 
 // account takes long and short bursts apart, as the instants meet every long one but only a few of the short.
 func (e *explainer) account(rank int, holdups []waits.Holdup) *account {
-	a := &account{causes: map[profile.Cause]float64{}, functions: map[profile.Code]float64{},
+	a := &account{causes: map[profile.Cause]float64{}, functions: map[profile.Code]float64{}, libraries: map[string]float64{},
 		addresses: map[profile.Code]map[symbols.Address]float64{}, sites: map[callSite]float64{}}
 	var long, short []burst
 	var latest burst
@@ -297,6 +298,9 @@ func (a *account) share(seconds float64, x excess, otherwise profile.Cause) {
 		if p.Name != "" {
 			a.functions[p.Code] += part
 		}
+		if p.Library != "" {
+			a.libraries[p.Library] += part
+		}
 		for address, samples := range count.addresses {
 			if a.addresses[p.Code] == nil {
 				a.addresses[p.Code] = map[symbols.Address]float64{}
@@ -319,6 +323,9 @@ func (e *explainer) explanation(rank int, a *account) profile.Explanation {
 			f.File, f.Line = e.busiestLine(a.addresses[code])
 		}
 		x.Functions = append(x.Functions, f)
+	}
+	for _, library := range largest(a.libraries, minPartShare*a.seconds, cmp.Compare) {
+		x.Libraries = append(x.Libraries, profile.Library{Name: library, Seconds: a.libraries[library] / ranks})
 	}
 	// The same source may be at several addresses, and in several ranks' files.
 	sites := map[profile.WaitSite]float64{}
