@@ -18,8 +18,6 @@ var (
 	sharedFaces = profile.Measure{Name: "processor_faces", Role: profile.Size}
 )
 
-func isDecomposePar(head []byte) bool { return decomposeParStart.Match(head) }
-
 // readDecomposePar reads what OpenFOAM's decomposePar prints of each mesh: a block for each processor, and then their maximum.
 func readDecomposePar(in *files.Input) (*profile.Profile, error) {
 	p := &profile.Profile{Source: "decomposePar", Notes: []string{"Read as a log of decomposePar: cells are the work, though no time was measured."}}

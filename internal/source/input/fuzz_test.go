@@ -102,7 +102,7 @@ func FuzzTAU(f *testing.F) {
 	f.Add(tauProfile(5))
 	f.Fuzz(func(t *testing.T, text string) {
 		in, err := files.NewInput("profile.0.0.0", strings.NewReader(text))
-		if err != nil || regexp.MustCompile(`node \d{5}`).MatchString(text) || !isTAU([]byte(text)) {
+		if err != nil || regexp.MustCompile(`node \d{5}`).MatchString(text) || !tauStart.MatchString(text) {
 			t.Skip()
 		}
 		p, err := ReadOpen(in)

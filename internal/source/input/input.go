@@ -7,7 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -30,18 +30,19 @@ type assembler interface {
 	finish() (*profile.Profile, error)
 }
 
-var formats = []*format{
+var formats = []format{
 	{name: "a TALP report", matches: isTALP, whole: readTALP},
 	{name: "a TALP report", matches: isTALPTable, whole: readTALPTable},
-	{name: "a TAU profile", matches: isTAU, parts: newTAU},
+	{name: "a TAU profile", matches: tauStart.Match, parts: newTAU},
 	{name: "a saved profile", matches: isSaved, whole: readSaved},
 	{name: "an mpiP report", matches: isMpiP, whole: readMpiP},
 	{name: "an IPM profile", matches: isXML, whole: readIPM},
 	{name: "Open MPI monitoring output", matches: isMonitoring, parts: newMonitoring},
-	{name: "a log of decomposePar", matches: isDecomposePar, whole: readDecomposePar},
-	{name: "PETSc's log", matches: isPETSc, whole: readPETSc},
-	{name: "a table or a log", matches: func([]byte) bool { return true }, parts: newUserText},
+	{name: "a log of decomposePar", matches: decomposeParStart.Match, whole: readDecomposePar},
+	{name: "PETSc's log", matches: petscHeader.Match, whole: readPETSc},
 }
+
+var userFormat = format{name: "a table or a log", parts: newUserText}
 
 // Read returns the profile of the one run that paths hold. Each is a file, a
 // folder, the prefix of Open MPI's monitoring files, or "-" for standard input.
@@ -64,6 +65,9 @@ func (o Options) Read(paths ...string) (*profile.Profile, error) {
 	names, err := Files(paths...)
 	if err != nil {
 		return nil, err
+	}
+	if len(names) == 0 {
+		return nil, errors.New("no file to read")
 	}
 	r := run{options: o}
 	for _, name := range names {
@@ -95,9 +99,9 @@ func (r *run) add(in *files.Input) (err error) {
 	if err != nil {
 		return err
 	}
-	found := formatOf(bytes.TrimSpace(head))
-	if r.options.pattern != nil {
-		found = formats[len(formats)-1]
+	found := &userFormat
+	if at := slices.IndexFunc(formats, func(f format) bool { return f.matches(bytes.TrimSpace(head)) }); at >= 0 && r.options.pattern == nil {
+		found = &formats[at]
 	}
 	r.count++
 	if r.count == 1 {
@@ -117,9 +121,6 @@ func (r *run) add(in *files.Input) (err error) {
 var errOneRun = errors.New("give one run at a time, or compare two with diff")
 
 func (r *run) finish() (p *profile.Profile, err error) {
-	if r.count == 0 {
-		return nil, errors.New("no file to read")
-	}
 	name := r.first
 	if r.count > 1 {
 		name = fmt.Sprintf("%s and %d more", r.first, r.count-1)
@@ -138,15 +139,6 @@ func (r *run) finish() (p *profile.Profile, err error) {
 	return p, nil
 }
 
-func formatOf(head []byte) *format {
-	for _, f := range formats {
-		if f.matches(head) {
-			return f
-		}
-	}
-	return nil
-}
-
 // hasLine says whether a line of head has the given start. Whatever stands above it, such a file is no table.
 func hasLine(head []byte, start string) bool {
 	return bytes.HasPrefix(head, []byte(start)) || bytes.Contains(head, []byte("\n"+start)) || bytes.Contains(head, []byte("\r"+start))
@@ -155,19 +147,11 @@ func hasLine(head []byte, start string) bool {
 // hasMember says whether head starts a JSON object with a member that is wanted, by its key and its value's kind.
 func hasMember(head []byte, wanted func(key string, value jsontext.Kind) bool) bool {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(head), jsontext.AllowInvalidUTF8(true))
-	if open, err := dec.ReadToken(); err != nil || open.Kind() != '{' {
-		return false
-	}
-	for dec.PeekKind() == '"' {
-		key, err := dec.ReadToken()
-		if err != nil {
-			return false
-		}
+	open, err := dec.ReadToken()
+	for isObject := open.Kind() == '{'; isObject && err == nil && dec.PeekKind() == '"'; err = dec.SkipValue() {
+		key, _ := dec.ReadToken() // skipping its value fails too
 		if wanted(key.String(), dec.PeekKind()) {
 			return true
-		}
-		if dec.SkipValue() != nil {
-			return false
 		}
 	}
 	return false
@@ -182,8 +166,3 @@ func isSaved(head []byte) bool {
 }
 
 func readSaved(in *files.Input) (*profile.Profile, error) { return profile.Read(in) }
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return path != "-" && err == nil && info.IsDir()
-}

@@ -24,6 +24,7 @@ var (
 	rankHints      = strings.Fields("rank proc pe task worker node <std myid world")
 	startsWithRank = regexp.MustCompile(`(?i)^\W*(p|id)?\W*0`)
 	digitRun       = regexp.MustCompile(`\d+`)
+	colorCode      = regexp.MustCompile(`\x1b\[[\d;]*m`)
 	summarizes     = regexp.MustCompile(`(?i)\bmin\b.*\bmax\b|\bmax\b.*\bmin\b`)
 )
 
@@ -73,6 +74,9 @@ func (l *rankLog) read(in *files.Input) error {
 
 // readText reads a line, or several of one form that ranks printed without a line end between them.
 func (l *rankLog) readText(text []byte, lines *files.Lines) error {
+	if bytes.IndexByte(text, '\x1b') >= 0 {
+		text = colorCode.ReplaceAll(text, nil)
+	}
 	for len(bytes.TrimSpace(text)) > 0 {
 		if text[0] != ' ' && text[0] != '\t' {
 			l.heading = -1

@@ -19,7 +19,7 @@ var (
 	ranksStated    = regexp.MustCompile(`(?i)(?:^|\s)(0) (?:mpi tasks|(?:mpi )?(?:processes|procs|ranks))\b|\b(?:n_?procs|world.?size|number of (?:mpi )?(?:processes|ranks))[\s:=]+(0)`)
 	index          = regexp.MustCompile(`(?i)((?:step|epoch|iter|iteration|round|cycle) ?)?\[0\]`)
 	hostWord       = regexp.MustCompile(`(?i)^[\s,\]]*(?:(?:running )?on (?:host |node |processor )?|@\s*|\((?:host |node )?)([a-z][\w.-]*\w)(?:\)|[\s,:\]]|$)|\b(?:hostname|host|node)\s*[=:]\s*([a-z][\w.-]*\w)`)
-	notAFigure     = regexp.MustCompile(`0[-/]0[-/]0[ T,]*(?:0:0:0(?:[.,]0)?)?|^\W*0:0:0(?:[.,]0)?|0\s*(?:-|to|\.\.)\s*0\b|[\[(]0(?:,\s*0)+[\])]|\x1b\[[0;]*m`)
+	notAFigure     = regexp.MustCompile(`0[-/]0[-/]0[ T,]*(?:0:0:0(?:[.,]0)?)?|^\W*0:0:0(?:[.,]0)?|0\s*(?:-|to|\.\.)\s*0\b|[\[(]0(?:,\s*0)+[\])]`)
 	figure         = regexp.MustCompile(`(?i)(?:^|[^\w.])(-?(?:0(?::0)+(?:\.0)?|` + severalUnits + `|(?:0(?:,0)*(?:\.0?)?|\.0)(?:[ed][-+]?0)?)(?:\s*[\[(]?(?:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)?seconds?|minutes|hours|[kmgt]i?b|(?-i:B)|bytes)\b[\])]?|\s*%|\b|\B))(?:/0)?`)
 	clauseEnd      = regexp.MustCompile(`[,;|]|\.\s|\sand\s|\s(?:in|after)\s*$`)
 	fillerWords    = strings.Fields("a an the is was are has have had i am my its it for on of in at to by and with from after info debug done finished completed")
@@ -76,7 +76,7 @@ func blank(shape []byte, from, to int) { copy(shape[from:to], strings.Repeat(" "
 
 // formOf finds the rank, the host and the figures of a line.
 func formOf(text string, isUnderHeading bool) *form {
-	shape := []byte(text)
+	shape := []byte(asSpaces.Replace(text))
 	f := &form{stated: firstGroup(ranksStated.FindSubmatchIndex(shape), 1, 2)}
 	if m := launcherPrefix.FindSubmatchIndex(shape); m != nil {
 		f.rank, f.ranks, f.kind = firstGroup(m, 1, 2, 3), firstGroup(m, 4), byPrefix
@@ -176,6 +176,7 @@ func (f *form) findFigures(shape string) {
 var (
 	took         = regexp.MustCompile(`(?i)\b(time )?(took|takes|taken|spent)\b`)
 	digitsInWord = regexp.MustCompile(`\w*0\w*`)
+	asSpaces     = strings.NewReplacer("\u00a0", "  ", "'", " ") // of the same length; Python quotes a dictionary's keys
 	unitBrackets = strings.NewReplacer("(", "", ")", "", "[", "", "]", "")
 )
 

@@ -20,7 +20,7 @@ func (f *figures) profile(form string) (*profile.Profile, error) {
 	}
 	f.complete()
 	for _, clock := range filter(f.series, f.isClock) {
-		f.leaveOut(clock.Name + " (it only rises, like a clock)")
+		f.leaveOut(clock.Name + " (like a clock)")
 		f.series = without(f.series, clock)
 	}
 	t := f.times()
@@ -68,20 +68,22 @@ func isImbalanced(p *profile.Profile, o profile.Options) bool {
 	return err == nil && a.Imbalanced
 }
 
-// isClock tells the time at which something happened, which must not be summed, from the time that it took.
+// isClock tells the time at which something happened, and a simulation's own, from the time that it took.
 // Steps may also take ever longer, so there the ranks must agree, and something else must be left to judge.
 func (f *figures) isClock(s *series) bool {
-	const enough = 10
+	const enough, anyDate = 10, 1e9 // rises; seconds since 1970
 	if s.byUser || s.role != timeRole {
 		return false
 	}
-	if !slices.Contains([]string{"time", "t", "wtime"}, s.Key) { // it must then have run long before the first row
-		return len(s.samples) > 0 && areAlike([]float64{s.samples[0].value, s.samples[len(s.samples)-1].value}) && s.rises() >= enough
-	}
 	highest, rises := highestOf(s.values), s.rises()
 	isSame := !slices.ContainsFunc(s.values, func(value float64) bool { return value < 0.9999*highest })
-	if isDate := isSame && highest > 1e9; isDate || f.stepSource == "" { // as seconds since 1970
-		return isDate || rises >= enough
+	switch {
+	case isSame && highest > anyDate, isSame && len(f.series) > 1 && wordsOf(s.Column).has("dt", "sim", "simulated", "simulation", "physical"):
+		return true
+	case !slices.Contains([]string{"time", "t", "wtime"}, s.Key): // it must then have run long before the first row
+		return rises >= enough && areAlike([]float64{s.samples[0].value, s.samples[len(s.samples)-1].value})
+	case f.stepSource == "":
+		return rises >= enough
 	}
 	return len(f.series) > 1 && (isSame && rises > 0 || rises >= enough && !f.judge(times{}, reading{plus: []*series{s}}).Imbalanced)
 }

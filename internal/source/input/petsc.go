@@ -4,15 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
-const petscHeader = "Stage Name,Event Name,Rank,Count,Time,Num Messages,Message Length,Num Reductions,FLOP"
-
-func isPETSc(head []byte) bool { return hasLine(head, petscHeader) }
+// A spreadsheet may have saved the file with other separators, or with quotes.
+var (
+	petscHeader = regexp.MustCompile(`Stage Name\W+Event Name\W+Rank\W+Count\W+Time\W+Num Messages\W.*\W(\d+)\W*(?m:$)`) // it ends in the number of ranks
+	// The rank, and after the count, the time, the messages, their length and the reductions, the operations.
+	petscSummary = regexp.MustCompile(`\Wsummary[,;\s"]+(\d+)(?:[,;\s"]+([^,;\s"]+)){6}[,;\s"]*$`)
+)
 
 // readPETSc sums the stages in the CSV of -log_view. Each of its times includes waiting, so the operations are the work.
 func readPETSc(in *files.Input) (*profile.Profile, error) {
@@ -21,19 +25,20 @@ func readPETSc(in *files.Input) (*profile.Profile, error) {
 	var rows []int     // summaries, by rank
 	isSummary := false // the last row; in a whole file, events follow it
 	err := f.scan(in, func(line []byte) {
-		cells := bytes.Split(line, []byte(","))
-		switch isHeader := bytes.HasPrefix(line, []byte(petscHeader)); {
-		case isHeader && flop != nil:
+		isSummary = bytes.Contains(line, []byte("summary"))
+		if !isSummary && !bytes.Contains(line, []byte("Stage Name")) { // as for nearly all, which saves two searches
+			return
+		}
+		header, summary := petscHeader.FindSubmatch(line), petscSummary.FindSubmatch(line)
+		switch {
+		case header != nil && flop != nil:
 			f.err = errSecondRun
-		case isHeader: // it ends in the number of ranks
-			ranks := max(1, f.rank(cells[len(cells)-1], profile.MaxRanks+1))
+		case header != nil:
+			ranks := max(1, f.rank(header[1], profile.MaxRanks+1))
 			flop, rows = make([]float64, ranks), make([]int, ranks)
-		case flop != nil && len(cells) > 8:
-			isSummary = string(cells[len(cells)-8]) == "summary"
-			if isSummary {
-				rank := f.rank(cells[len(cells)-7], len(flop))
-				flop[rank], rows[rank] = flop[rank]+f.amount(cells[len(cells)-1]), rows[rank]+1
-			}
+		case summary != nil && flop != nil:
+			rank := f.rank(summary[1], len(flop))
+			flop[rank], rows[rank] = flop[rank]+f.amount(summary[2]), rows[rank]+1
 		}
 	}, func() error {
 		switch {

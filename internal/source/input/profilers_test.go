@@ -355,7 +355,7 @@ func TestTAUWithoutItsLastFile(t *testing.T) {
 	}
 }
 
-const petscLog = petscHeader + `,dof0,e0,2
+const petscLog = `Stage Name,Event Name,Rank,Count,Time,Num Messages,Message Length,Num Reductions,FLOP,dof0,e0,2
 Main Stage,summary,0,1,0.4,4.,96.,18.,1e+08
 Main Stage,MatMult,0,600,0.15,4.,96.,1.,1e+08
 Solve,summary,0,1,0.4,4.,96.,18.,1e+08
@@ -368,10 +368,11 @@ func TestPETSc(t *testing.T) {
 	a := analysisOf(t, mustRead(t, petscLog))
 	assert.Equal(t, []float64{2e8, 6e8}, a.Decider.Values)
 	assert.Equal(t, []int{1}, a.Decider.Outliers)
-	for cut := len(petscHeader) + 11; cut < strings.LastIndex(petscLog, "Solve"); cut++ {
+	for cut := strings.Index(petscLog, "Main"); cut < strings.LastIndex(petscLog, "Solve"); cut++ {
 		_, err := readText(petscLog[:cut])
 		require.Error(t, err, petscLog[:cut])
 	}
+	assert.Equal(t, a.Profile.Metrics, mustRead(t, strings.ReplaceAll(petscLog, ",", "; ")).Metrics)
 	_, err := readText(petscLog + petscLog)
 	require.ErrorIs(t, err, errOneRun)
 }

@@ -111,7 +111,7 @@ func (t *rankTable) startFile(r *table.Reader, c columns) error {
 func (t *rankTable) isSummary(r *table.Reader) bool {
 	rank := r.Bytes(t.rank)
 	if len(r.Columns) == 1 || len(rank) > 0 {
-		return len(rank) > 0 && r.IsSummary(t.rank)
+		return len(rank) > 0 && rank[0]-'0' > 9 && r.IsSummary(t.rank)
 	}
 	is := func(want float64) bool {
 		value, _ := r.Number(t.measured[0].source) // a bad cell equals nothing
@@ -187,14 +187,18 @@ func (t *rankTable) readRow(r *table.Reader, rank int) error {
 			continue
 		case value < 0:
 			return r.Blame(s.errNegative(rank, value))
-		case m.source == t.bytes && value >= 0:
+		case t.peer < 0 || math.IsNaN(value):
+		case m.source == t.bytes:
 			flow.Bytes = whole(m.Unit.ToBase(value))
-		case m.source == t.messages && value >= 0:
+		case m.source == t.messages:
 			flow.Messages = whole(value)
 		}
 		s.add(rank, step, value)
 		if i == 0 && value > 0 {
-			t.total, t.highest = t.total+value, max(t.highest, value)
+			t.total += value
+		}
+		if i == 0 && value > t.highest {
+			t.highest = value
 		}
 	}
 	if max(t.peer, t.status, t.group, t.interrupted) < 0 {

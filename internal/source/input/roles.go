@@ -58,7 +58,7 @@ var (
 	denialWords  = strings.Fields("non not no outside without excluding excl")
 	countWords   = strings.Fields(`size sizes count counts n num number calls messages msgs bytes volume memory mem rss load weight cells elements
 		particles atoms points items rows tasks blocks vertices edges nodes dofs nnz nonzeros nlocal ncells natoms nparticles samples iterations`)
-	clockWords   = strings.Fields("start started begin end ended stop timestamp stamp date")
+	clockWords   = strings.Fields("start started begin end ended stop timestamp stamp date unix timeout limit deadline eta remaining left")
 	rateWords    = strings.Fields("rate throughput bandwidth speed speedup efficiency flops gflops mflops")
 	idWords      = strings.Fields("id idx index row no pid rank cpu gpu device core numa socket thread threads offset seed x y z loss residual error checksum result")
 	extremeWords = strings.Fields("min minimum max maximum std stddev")

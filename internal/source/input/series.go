@@ -217,7 +217,7 @@ func (f *figures) complete() {
 	f.series = slices.DeleteFunc(f.series, func(s *series) bool {
 		s.flush()
 		s.values, s.hasRow = extended(s.values, f.Ranks), extended(s.hasRow, f.Ranks)
-		converts := s.role.isTime() || s.Key == "bytessent"
+		converts := (s.role.isTime() || s.Key == "bytessent") && s.Unit.ToBase(1) != 1
 		for rank, value := range s.values {
 			if !s.hasRow[rank] {
 				s.values[rank] = math.NaN()

@@ -26,8 +26,6 @@ var (
 	tauMessages = regexp.MustCompile(`^"Message size (sent to|received from) (?:all nodes|node (\d+))" (\S+) \S+ \S+ (\S+)`)
 )
 
-func isTAU(head []byte) bool { return tauStart.Match(head) }
-
 // tau reads the files that TAU writes for each thread of each rank. It takes the first thread's.
 type tau struct {
 	fields

@@ -93,6 +93,10 @@ func TestLongLinesAreReadAtBothEnds(t *testing.T) {
 	assert.Equal(t, []float64{1, 2, 3}, p.Metrics[0].Values)
 }
 
+func TestColorsMakeNoDifference(t *testing.T) {
+	assert.Equal(t, []float64{1, 4}, mustRead(t, "\x1b[1;31mRank\x1b[0m 1 took 4 s\nRank\u00a00 took \x1b[32m1\x1b[0m s\n").Metrics[0].Values)
+}
+
 func TestALogThatEndsInsideANumberLacksThatRank(t *testing.T) {
 	p := mustRead(t, "Rank 0 time: 10.5\nRank 1 time: 10.5\nRank 2 time: 1")
 	assert.Equal(t, []float64{10.5, 10.5, absent}, values(p.Metrics[0].Values))
