@@ -94,7 +94,7 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		t.Gain, t.Stepwise = max(ofTotals, ofSteps), true
 		inTurn = steps.InTurn && ofTotals < totalsExplainShare*t.Gain
 		t.AtMost = steps != p.Steps || steps.SharedCores || inTurn
-		t.BoundByCommunication = t.BoundByCommunication && work.Mean+t.Gain < minBusyShare*t.Elapsed
+		t.BoundByCommunication = t.BoundByCommunication && !steps.SharedCores && work.Mean+t.Gain < minBusyShare*t.Elapsed
 		a.splitMPI(steps, work, peers)
 		if ofSteps < ofTotals/2 { // the totals know more, as when a rank works while the others transfer
 			caused, t.AtMost = nil, true

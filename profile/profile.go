@@ -39,7 +39,7 @@ type Profile struct {
 	BeforeInit, AfterFinalize []float64
 
 	ExitStatus  int        // of the command, where it was run
-	Interrupted string     // why the run did not end normally; "" when it did
+	Interrupted string     // why the run or its record is incomplete; else ""
 	LastCalls   []LastCall // where the ranks of an interrupted or running job were
 	Notes       []string   // remarks for the reader, one sentence each
 

@@ -60,9 +60,12 @@ func marksOf(a *profile.Analysis) []mark {
 // extremes returns the ranks of the n highest values (sign 1) or the n lowest
 // (sign -1), the most extreme first, and the lower rank first among equals.
 func extremes(values []float64, n int, sign float64) []int {
-	signed := make([]float64, len(values))
-	for rank, value := range values {
-		signed[rank] = sign * value
+	signed := values
+	if sign < 0 {
+		signed = make([]float64, len(values))
+		for rank, value := range values {
+			signed[rank] = -value
+		}
 	}
 	ranks, _ := selectk.TopK(signed, min(n, len(signed))) // that many always exist
 	return slices.DeleteFunc(ranks, func(rank int) bool { return math.IsNaN(values[rank]) })

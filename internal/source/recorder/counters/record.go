@@ -39,7 +39,7 @@ type Record struct {
 	beforeInit, afterFinalize float64 // seconds; NaN where unknown
 	exitStatus                int
 	sampled                   sampled
-	callNames                 unique.Handle[string]
+	callNames                 []string // one list serves all ranks
 }
 
 // phaseID is the level given to MPI_Pcontrol, or else the name.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 	"unique"
 
@@ -194,16 +193,13 @@ func (s *sampled) locate(address uint64) symbols.Address {
 func (r *Record) readSamples(f *file) {
 	r.sampled = f.sampled
 	r.sampled.startTicks, r.sampled.secondsPerTick = f.Start, f.SecondsPerTick
-	r.callNames = unique.Make(strings.Join(f.names, " ")) // one copy serves all ranks
+	r.callNames = f.names
 }
 
 // callName returns the name of a call, from 1, or "".
 func (r *Record) callName(call uint16) string {
-	for name := range strings.SplitSeq(r.callNames.Value(), " ") {
-		call--
-		if call == 0 {
-			return name
-		}
+	if call == 0 || int(call) > len(r.callNames) {
+		return ""
 	}
-	return ""
+	return r.callNames[call-1]
 }
