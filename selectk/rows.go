@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -12,8 +13,8 @@ import (
 var ErrRows = errors.New("selectk: rows of unequal length")
 
 // SelectRows sets dst[i] to the k-th smallest element of row i, where x holds
-// len(dst) rows of one length, one after another. It leaves x untouched, so dst
-// must not overlap it. No rows and no elements is no error.
+// len(dst) rows of one length, one after another. It leaves x untouched, unless
+// dst is a part of it. No rows and no elements is no error.
 func SelectRows[S ~[]E, E cmp.Ordered](dst, x S, k int) error {
 	if len(dst) == 0 && len(x) == 0 {
 		return nil
@@ -25,6 +26,9 @@ func SelectRows[S ~[]E, E cmp.Ordered](dst, x S, k int) error {
 	if outside(n, k) {
 		return errOutside(n, k)
 	}
+	if overlaps(dst, x) {
+		x = slices.Clone(x)
+	}
 	e := &engines[reflect.TypeFor[E]().Kind()]
 	if e.algorithms != nil {
 		e.selectRows(e, address(dst), address(x), len(dst), n, k)
@@ -34,6 +38,10 @@ func SelectRows[S ~[]E, E cmp.Ordered](dst, x S, k int) error {
 		dst[i] = selectString(x[i*n:][:n], k)
 	}
 	return nil
+}
+
+func overlaps[E any](a, b []E) bool {
+	return uintptr(address(a)) <= uintptr(address(b[len(b)-1:])) && uintptr(address(b)) <= uintptr(address(a[len(a)-1:]))
 }
 
 // rowWidth widens the brackets of rows, whose misses start over.

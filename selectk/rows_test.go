@@ -70,3 +70,16 @@ func TestBadRowsAreErrors(t *testing.T) {
 	require.ErrorIs(t, SelectRows(make([]int, 2), make([]int, 6), -1), ErrRange)
 	assert.NoError(t, SelectRows[[]int](nil, nil, 0))
 }
+
+func TestResultsMayOverwriteTheRows(t *testing.T) {
+	const rows = 100
+	for _, n := range []int{1, 5, 300} {
+		original, want := rand.New(rand.NewPCG(1, 2)).Perm(rows*n), make([]int, rows)
+		require.NoError(t, SelectRows(want, original, n/2))
+		for _, start := range []int{0, rows * (n - 1) / 2, rows * (n - 1)} {
+			x := slices.Clone(original)
+			require.NoError(t, SelectRows(x[start:][:rows], x, n/2))
+			require.Equal(t, want, x[start:][:rows])
+		}
+	}
+}
