@@ -83,15 +83,15 @@ func (s selector[W]) kth(x []W, o order, k, depth int) int64 {
 	return key
 }
 
-// pair returns the keys of x at the places i <= j, and fills in ends unless that is nil.
+// pair returns the keys of x at the places i <= j, and fills in ends unless that is nil, which it is for two places of a network.
 // One pass counts what lies below a bracket and copies what lies within it; the rest of
 // the work is on that copy.
 func (s selector[W]) pair(x []W, o order, i, j, depth int, ends *extremes) (ith, jth int64) {
 	switch {
+	case len(x) <= s.networkMax && ends != nil:
+		ith, ends.most, ends.least = s.pick(address(x), len(x), o.flip, o.bias, i, len(x)-1)
+		return ith, ith
 	case len(x) <= s.networkMax:
-		if ends != nil {
-			_, ends.most, ends.least = s.pick(address(x), len(x), o.flip, o.bias, 0, len(x)-1)
-		}
 		ith, jth, _ = s.pick(address(x), len(x), o.flip, o.bias, i, j)
 		return ith, jth
 	case s.allEqual(x):

@@ -33,12 +33,12 @@ func (s selector[W]) markFrom(m *marks, x []W, o order, threshold int64) []uint6
 	return all
 }
 
-// listSlack is how much room appendMarks needs beyond what it appends.
-const listSlack = 4
+// markSlack is how much room appendMarks needs beyond what it appends.
+const markSlack = 4
 
 // appendMarks appends first plus the number of each marked bit to list, which has the room.
 // Where marks are dense it writes four at a time, as a branch on each would be mispredicted.
-func appendMarks[P word](list []P, marked []uint64, first int, dense bool) []P {
+func appendMarks(list []int64, marked []uint64, first int, dense bool) []int64 {
 	count := len(list)
 	for i, set := range marked {
 		if !dense && set == 0 {
@@ -47,12 +47,12 @@ func appendMarks[P word](list []P, marked []uint64, first int, dense bool) []P {
 		at, base := count, first+64*i
 		count += bits.OnesCount64(set)
 		for {
-			four := (*[listSlack]P)(list[at : at+listSlack])
-			four[0], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
-			four[1], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
-			four[2], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
-			four[3], set = P(base+bits.TrailingZeros64(set)), set&(set-1)
-			at += listSlack
+			four := (*[markSlack]int64)(list[at : at+markSlack])
+			four[0], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
+			four[1], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
+			four[2], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
+			four[3], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
+			at += markSlack
 			if at >= count {
 				break
 			}

@@ -45,114 +45,101 @@ func topCompared[E cmp.Ordered](x []E, k int) []int {
 	return append(top, ties[:k-len(top)]...)
 }
 
-// narrowEntryBits is the most bits that an index and k take together for a ranking in 32 bits,
-// which sorts twice as fast. What is left then tells most of the k keys apart.
-const narrowEntryBits = 27
+// The buffers of top. Its selections and sorts use those from topDepth on.
+const (
+	topEntries = iota
+	topKeys
+	topDepth
+)
 
-// top fills indices with those of the greatest keys.
+// top fills indices with those of the greatest keys. The lower end of a bracket
+// lets a few more candidates through than are needed, and the rest of the work is on them.
 func (s selector[W]) top(x []W, o order, indices []int) {
-	indexBits := bits.Len(uint(len(x) - 1))
-	if indexBits+bits.Len(uint(len(indices))) <= narrowEntryBits {
-		ranking[W, int32]{s, selector[int32]{&engines[reflect.Int32].kernels, s.workspace}, x, o, indexBits}.fill(indices)
-	} else {
-		ranking[W, int64]{s, selector[int64]{&engines[reflect.Int64].kernels, s.workspace}, x, o, indexBits}.fill(indices)
+	n, k := len(x), len(indices)
+	var found []int64
+	if n <= 2*k {
+		found = s.candidates(x, o, leastKey[W](), k)
+	} else if n > s.networkMax {
+		found = s.candidates(x, o, s.bracketOf(x, o, n-k, n-k, topDepth, 0, 1).lo, k)
 	}
+	if len(found) < k {
+		found = s.candidates(x, o, s.kth(x, o, n-k, topDepth), k)
+	}
+	s.rank(indices, found, x, o)
 }
 
-// ranking orders elements of x by sorting entries of type P. An entry has an element's
-// index in its low bits, and above them as much of its distance from the greatest key as fits.
-type ranking[W, P word] struct {
-	selector[W]
-	sorter    selector[P]
-	x         []W
-	o         order
-	indexBits int
-}
-
-// The buffers of a ranking. Its selections and sorts use those from rankingDepth on.
-const entryDepth, keyDepth, rankingDepth = 0, 1, 2
-
-// fill lets a few more candidates than it needs through the lower end of a bracket, and ranks those.
-func (r ranking[W, P]) fill(indices []int) {
-	n, k := len(r.x), len(indices)
-	threshold := leastKey[W]()
-	if n > max(2*k, r.networkMax) {
-		threshold = r.bracketOf(r.x, r.o, n-k, n-k, rankingDepth, 0, 1).lo
-	}
-	entries := r.candidates(threshold, k)
-	if len(entries) < k {
-		entries = r.candidates(r.kth(r.x, r.o, n-k, rankingDepth), k)
-	}
-	r.rank(indices, entries)
-}
-
-// candidates returns the ascending indices of the elements from threshold up. Once a thread has k, it takes no more that only equal the threshold.
-func (r ranking[W, P]) candidates(threshold int64, k int) (indices []P) {
-	workers := workersFor(r.x)
+// candidates returns the ascending indices of the elements from threshold up.
+func (s selector[W]) candidates(x []W, o order, threshold int64, k int) (indices []int64) {
+	workers := workersFor(x)
 	if workers == 1 {
-		return r.candidatesIn(r.selector, 0, len(r.x), threshold, k)
+		return s.candidatesFrom(0, x, o, threshold, k)
 	}
-	for _, part := range inParts(r.selector, workers, len(r.x), markedWords, func(own selector[W], from, to int) []P {
-		return r.candidatesIn(own, from, to, threshold, k)
+	for _, part := range inParts(s, workers, len(x), markedWords, func(own selector[W], from, to int) []int64 {
+		return own.candidatesFrom(from, x[:to], o, threshold, k)
 	}) {
-		indices = extend(r.workspace, entryDepth, indices, part)
+		indices = extend(s.workspace, topEntries, indices, part)
 	}
 	return indices
 }
 
-func (r ranking[W, P]) candidatesIn(s selector[W], from, to int, threshold int64, k int) (indices []P) {
-	first, last := equalKeys[W](threshold, r.o)
-	for ; from < to; from += markedWords {
-		chunk := r.x[from:min(from+markedWords, to)]
-		mark := s.markFrom
-		if len(indices) >= k {
-			mark, first = s.markAbove, last
+// candidatesFrom is candidates on one thread. Once it has k, it takes no more that only equal the threshold.
+func (s selector[W]) candidatesFrom(start int, x []W, o order, threshold int64, k int) (indices []int64) {
+	first, last := equalKeys[W](threshold, o)
+	for ; start < len(x); start += markedWords {
+		chunk := x[start:min(start+markedWords, len(x))]
+		var marked []uint64
+		if len(indices) < k {
+			marked = s.markFrom(&s.marks[0], chunk, o, first)
+		} else {
+			marked = s.markAbove(&s.marks[0], chunk, o, last)
 		}
-		indices = roomFor(s.workspace, entryDepth, indices, len(chunk)+listSlack)
-		indices = appendMarks(indices, mark(&s.marks[0], chunk, r.o, first), from, k > len(r.x)/256)
+		indices = appendMarks(roomFor(s.workspace, topEntries, indices, len(chunk)+markSlack), marked, start, k > len(x)/256)
 	}
 	return indices
 }
 
-// rank fills indices with the greatest of the entries, whose indices ascend. It overwrites them.
-func (r ranking[W, P]) rank(indices []int, entries []P) {
-	mask := P(1)<<r.indexBits - 1
-	keys := buffer[W](r.workspace, keyDepth, len(entries))[:len(entries)]
-	varying := gatherKeys(keys, r.x, r.o, entries, mask)
+// rank fills indices with the greatest of the elements that entries name in ascending order. An entry has an index in
+// its low bits. Above them, rank writes as much of the element's distance from the greatest key as fits, and sorts the entries.
+func (s selector[W]) rank(indices []int, entries []int64, x []W, o order) {
+	indexBits, place := bits.Len(uint(len(x))), len(entries)-len(indices)
+	mask := int64(1)<<indexBits - 1
+	keys := buffer[W](s.workspace, topKeys, len(entries))[:len(entries)]
+	varying := gatherKeys(keys, x, o, entries, mask)
 	var ends extremes
-	last, _ := r.pair(keys, order{}, len(keys)-len(indices), len(keys)-len(indices), rankingDepth, &ends)
-	if r.o.flip != 0 && last <= r.o.bias { // both zeros, and all NaNs, are ties
+	last, _ := s.pair(keys, order{}, place, place, topDepth, &ends)
+	if o.flip != 0 && last <= o.bias { // both zeros are ties, and so are all NaNs
 		for i, key := range keys {
-			first, _ := equalKeys[W](int64(key), r.o)
+			first, _ := equalKeys[W](int64(key), o)
 			keys[i] = W(first)
 		}
-		last, _ = equalKeys[W](last, r.o)
+		last, _ = equalKeys[W](last, o)
 		varying = 1
 	}
-	cutBits := max(0, bits.Len64(uint64(ends.most-last))+r.indexBits-bits.Len64(uint64(greatestKey[P]())))
-	entries = packAbove(entries, indices, keys, last, ends.most, cutBits, r.indexBits)
-	r.sorter.sortDistinct(entries, rankingDepth, 2*r.indexBits)
+	spareBits := bits.LeadingZeros64(uint64(ends.most - last))
+	entries = packAbove(entries, indices, keys, last, ends.most, mask, spareBits)
+	selector[int64]{&engines[reflect.Int64].kernels, s.workspace}.sortDistinct(entries, 2*indexBits)
 	for i, entry := range entries {
 		indices[i] = int(entry & mask)
 	}
-	if cutBits <= bits.TrailingZeros64(varying) {
+	if spareBits+bits.TrailingZeros64(varying) > indexBits { // the indices have displaced no bit that matters
 		return
 	}
-	// Keys that were cut to look alike are ranked again among themselves.
-	for end := 1; end < len(entries); end++ {
-		if start := end - 1; entries[end]^entries[start] <= mask {
-			for end < len(entries) && entries[end]^entries[start] <= mask {
-				end++
-			}
-			r.rank(indices[start:end], entries[start:end])
+	// Keys that now look alike are ranked again among themselves.
+	for start, end := 0, 1; end < len(entries); start, end = end, end+1 {
+		for end < len(entries) && entries[end]^entries[start] <= mask {
+			end++
+		}
+		if end-start > 1 {
+			s.rank(indices[start:end], entries[start:end], x, o)
 		}
 	}
 }
 
 // gatherKeys sets keys to those of the entries' elements, and returns the bits in which any two differ.
+// Inlined, its loop would run out of registers.
 //
 //go:noinline
-func gatherKeys[W, P word](keys, x []W, o order, entries []P, mask P) (varying uint64) {
+func gatherKeys[W word](keys, x []W, o order, entries []int64, mask int64) (varying uint64) {
 	first := o.key(int64(x[entries[0]&mask]))
 	for i, entry := range entries[:len(keys)] {
 		key := o.key(int64(x[entry&mask]))
@@ -163,31 +150,30 @@ func gatherKeys[W, P word](keys, x []W, o order, entries []P, mask P) (varying u
 
 // packAbove returns the entries whose keys are above last, with their distances from most.
 // Those at last need no sorting, and go straight to the end of indices.
-//
-//go:noinline
-func packAbove[W, P word](entries []P, indices []int, keys []W, last, most int64, cutBits, indexBits int) []P {
-	mask, count, ties := P(1)<<indexBits-1, 0, indices[:0:len(indices)]
+func packAbove[W word](entries []int64, indices []int, keys []W, last, most, mask int64, spareBits int) []int64 {
+	count, ties := 0, 0
 	for i, key := range keys[:len(entries)] {
 		index := entries[i] & mask
-		if int64(key) == last && len(ties) < cap(ties) {
-			ties = append(ties, int(index))
+		if int64(key) == last && ties < len(indices) {
+			indices[ties] = int(index)
+			ties++
 		}
-		entries[count] = P(uint64(most-int64(key))>>(cutBits&63)<<(indexBits&63)) | index
+		entries[count] = int64(uint64(most-int64(key))<<(spareBits&63)>>1)&^mask | index
 		count += bit(int64(key) > last)
 	}
-	copy(indices[count:], ties)
+	copy(indices[count:], indices[:ties])
 	return entries[:count]
 }
 
 // sortDistinct is a quicksort of keys that all differ, which gives up after the given number of levels.
-func (s selector[W]) sortDistinct(keys []W, depth, levels int) {
+func (s selector[W]) sortDistinct(keys []W, levels int) {
 	for ; len(keys) > s.networkMax; levels-- {
 		if levels == 0 {
 			slices.Sort(keys)
 			return
 		}
-		small := s.cut(keys, order{}, s.pivotNear(keys, order{}, len(keys)/2, depth), depth)
-		s.sortDistinct(keys[:small], depth, levels-1)
+		small := s.cut(keys, order{}, s.pivotNear(keys, order{}, len(keys)/2, topDepth), topDepth)
+		s.sortDistinct(keys[:small], levels-1)
 		keys = keys[small:]
 	}
 	if len(keys) > 1 {

@@ -112,12 +112,15 @@ func quantiles[T element](x []T, count int) float64 {
 
 // runTop sums its answers off the clock, as the peer does.
 func runTop[T element](batch []T, n, k int) (sum float64, elapsed time.Duration) {
-	for ; len(batch) >= n; batch = batch[n:] {
-		start := time.Now()
-		top := harness.Must(selectk.TopK(batch[:n], k))
-		elapsed += time.Since(start)
-		for _, i := range top {
-			sum += float64(batch[i])
+	tops := make([][]int, len(batch)/n)
+	start := time.Now()
+	for i := range tops {
+		tops[i] = harness.Must(selectk.TopK(batch[i*n:][:n], k))
+	}
+	elapsed = time.Since(start)
+	for i, top := range tops {
+		for _, index := range top {
+			sum += float64(batch[i*n+index])
 		}
 	}
 	return sum, elapsed
