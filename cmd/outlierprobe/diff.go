@@ -26,11 +26,11 @@ move or is not known, it is a new imbalance, or one whose balance fell by a tent
 		Example: `  outlierprobe diff before.json after.json
   outlierprobe diff main.mpiP branch.mpiP --check      fail a CI job on a regression`,
 		RunE: func(_ *cobra.Command, paths []string) error {
-			switch {
-			case len(paths) != 2:
+			if len(paths) != 2 {
 				return usageError{errors.New("give two runs: the one before the change, and the one after it")}
-			case paths[0] == "-" && paths[1] == "-":
-				return usageError{errors.New("only one of the two runs can come from standard input")}
+			}
+			if err := checkStandardInput(paths); err != nil {
+				return usageError{err}
 			}
 			return compareRuns(&flags, &reading, paths)
 		},

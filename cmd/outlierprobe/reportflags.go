@@ -64,7 +64,8 @@ func checkStandardInput(inputs []string) error {
 
 // write sends what fill writes to --out, or else to dest.
 func (f *outputFlags) write(dest *os.File, inputs []string, fill func(io.Writer) error) error {
-	if dest = f.stream(dest); dest != nil {
+	dest = f.stream(dest)
+	if dest != nil {
 		return files.Buffered(dest, fill)
 	}
 	return files.Write(f.out, inputs, fill)
@@ -83,7 +84,8 @@ func (f *outputFlags) stream(dest *os.File) *os.File {
 
 // formatFor returns the format, with color if the result is text for a terminal.
 func (f *outputFlags) formatFor(dest *os.File) report.Format {
-	if dest = f.stream(dest); f.format == report.Text && dest != nil && display.WantsColor(dest) {
+	dest = f.stream(dest)
+	if f.format == report.Text && dest != nil && display.WantsColor(dest) {
 		return report.ColorText
 	}
 	return f.format

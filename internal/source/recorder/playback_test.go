@@ -30,6 +30,7 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("gain", p.testGain)
 	t.Run("even jobs", p.testEvenJobs)
 	t.Run("one guilty rank", p.testOneGuiltyRank)
+	t.Run("pools", p.testPools)
 	t.Run("exact times", p.testExactTimes)
 	t.Run("long run", p.testLongRun)
 	t.Run("clocks", p.testClocks)
@@ -124,6 +125,32 @@ func (p played) testOneGuiltyRank(t *testing.T) {
 	assert.InDelta(t, job.Gain(), gainShare(a), 0.03)
 	assert.Equal(t, 5, a.Culprits[0].Rank)
 	assert.Greater(t, a.Culprits[0].Seconds, 0.9*a.Timing.Gain)
+}
+
+// Two pools of four ranks exchange among themselves, and meet now and then. In turn, each has twice as many steps to do.
+func (p played) testPools(t *testing.T) {
+	const work, transfer, steps = 200 * us, 60 * us, 50
+	ranks, start := make([]playback.Rank, 8), time.Duration(0)
+	for round := range 20 {
+		end := start + 2*steps*(work+transfer) + work
+		for rank := range ranks {
+			pool, now, events := rank/4, start, &ranks[rank].Events
+			for range steps << ((round + pool) % 2) {
+				peers := [2]int32{int32(4*pool + (rank+1)%4), int32(4*pool + (rank+3)%4)}
+				*events = append(*events, playback.Event{Enters: now + work, Leaves: now + work + transfer, Call: playback.Halo, Peers: peers})
+				now += work + transfer
+			}
+			*events = append(*events, playback.Event{Enters: now + work, Leaves: end + transfer, Call: playback.Allreduce})
+		}
+		start = end + transfer
+	}
+	for rank := range ranks {
+		ranks[rank].Events = append(ranks[rank].Events, playback.Event{Enters: start, Call: playback.Finalize})
+	}
+	a := analyzeFolder(t, p.play(t, ranks))
+	assert.InDelta(t, 0.25, gainShare(a), 0.07)
+	assert.Equal(t, profile.Moving, a.Pattern)
+	assert.False(t, a.InTurn)
 }
 
 // Rank 1 works for a second, while rank 0 works for a tenth and then polls in a tight loop.

@@ -61,7 +61,7 @@ struct state {
     union { float in_file, queued_in_call; };
     uint32_t comm, sequence;
     int32_t peers[MAX_PEERS];
-    uint32_t dozes;
+    union { float longest_call; uint32_t dozes; };
     uint64_t site;
 };
 

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { FINEST_SHIFT = 15, MAX_INSTANTS = 4096, MIN_INSTANTS = 128, MAX_TIMELINES = 5 };
+enum { FINEST_SHIFT = 15, MAX_INSTANTS = 4096, MIN_INSTANTS = 128, MAX_TIMELINES = 5, RECENT_CALLS = 6 };
 
 static const double MIN_FROZEN_SECONDS = 0.25;
 
@@ -80,6 +80,13 @@ static struct state burst_state(const struct timeline *line, int kind) {
     state.work = line->work, state.queued = line->queued, state.blocked = line->blocked;
     if (kind == WORKING) state.call = 0;
     state.in_file = line->in_file;
+    uint64_t longest = 0, next_start = line->burst_start;
+    for (unsigned back = 1; back <= RECENT_CALLS && back <= line->burst_count; back++) {
+        const struct burst *burst = &line->bursts[(line->burst_count - back) % REMEMBERED_BURSTS];
+        if (ticks_between(burst->end, next_start) > longest) longest = ticks_between(burst->end, next_start);
+        next_start = burst->start;
+    }
+    state.longest_call = longest;
     return state;
 }
 

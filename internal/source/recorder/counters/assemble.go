@@ -201,6 +201,10 @@ func (w world) ranksWhere(is func(*Record) bool) []int {
 	return ranks
 }
 
+func (w world) flagged(flag uint64) []int {
+	return w.ranksWhere(func(r *Record) bool { return r.flags&flag != 0 })
+}
+
 func (w world) interruption(running bool) string {
 	in := func(state uint64) []int { return w.ranksWhere(func(r *Record) bool { return r.state == state }) }
 	switch aborted, exited, unfinished := in(stateAborted), in(stateExited), in(stateRunning); {
@@ -216,6 +220,9 @@ func (w world) interruption(running bool) string {
 	if i := slices.IndexFunc(w, func(r *Record) bool { return r.exitStatus != 0 }); i >= 0 {
 		failed := w.ranksWhere(func(r *Record) bool { return r.exitStatus == w[i].exitStatus })
 		return fmt.Sprintf("%s exited with status %d", display.Ranks(failed), w[i].exitStatus)
+	}
+	if short := w.flagged(flagOutOfMemory); short != nil {
+		return "memory ran out on " + display.Ranks(short) + ", so some calls or bytes were not counted"
 	}
 	return ""
 }
@@ -237,11 +244,9 @@ func (w world) notes(crowds []cores.Crowd) []string {
 			notes = append(notes, fmt.Sprintf(format, display.Ranks(ranks)))
 		}
 	}
-	flagged := func(flag uint64) []int { return w.ranksWhere(func(r *Record) bool { return r.flags&flag != 0 }) }
 	remark("Times include scheduling, because %s share cores.", ranksIn(crowds))
-	remark("Threads of %s were in MPI at once; a rank counts as doing what the thread does that moves on next.", flagged(flagOverlap))
-	remark("Only the first five threads of %s that call MPI were watched for waiting.", flagged(flagManyThreads))
-	remark(fmt.Sprintf("Only the first %d phases of %%s were told apart.", maxPhases-1), flagged(flagManyPhases))
-	remark("Memory ran out on %s, so some calls or bytes were not counted.", flagged(flagOutOfMemory))
+	remark("Threads of %s were in MPI at once; a rank counts as doing what the thread does that moves on next.", w.flagged(flagOverlap))
+	remark("Only the first five threads of %s that call MPI were watched for waiting.", w.flagged(flagManyThreads))
+	remark(fmt.Sprintf("Only the first %d phases of %%s were told apart.", maxPhases-1), w.flagged(flagManyPhases))
 	return notes
 }

@@ -63,7 +63,7 @@ func (f *file) decodeState(data []byte) waits.State {
 		Since: seconds(1), Until: seconds(2), Work: seconds(3), Comm: word(7), Sequence: word(8), Site: binary.LittleEndian.Uint64(data[56:]),
 	}
 	if s.Kind < waits.Local {
-		s.Queued, s.Blocked, s.InFile = seconds(4), seconds(5), seconds(6)
+		s.Queued, s.Blocked, s.InFile, s.LongestCall = seconds(4), seconds(5), seconds(6), seconds(13)
 	} else {
 		s.Earlier, s.EarlierEnd, s.QueuedInCall = seconds(4), seconds(5), seconds(6)
 		s.Dozes = word(13) != 0

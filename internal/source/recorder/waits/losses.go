@@ -20,6 +20,8 @@ const (
 	// Any ranks do so only if most of them are for less than this share. Ranks that meet in smaller
 	// groups have many short bursts, each of which looks like a turn to one that waits for them all.
 	maxMostTogetherShare = 0.25
+	// A rank goes its own way if its bursts and its calls are this many times shorter than the call that waits for it.
+	ownWayRatio = 4
 	// Where more than this share of the ranks is unseen, nobody's time in MPI can be called transfer.
 	maxUnseenShare = 0.1
 )
@@ -254,7 +256,7 @@ func (c *counter) steps() *profile.Steps {
 	}
 	for i := range c.holdups {
 		if h := &c.holdups[i]; h.inTurn {
-			h.Seconds *= float32(c.shareNotFromTransfers(h.Culprit))
+			h.Seconds *= float32(c.shareNotFromTransfers(*h))
 			inTurn += float64(h.Seconds)
 		}
 	}
@@ -285,11 +287,16 @@ func (c *counter) steps() *profile.Steps {
 	return s
 }
 
-func (c *counter) shareNotFromTransfers(rank int32) float64 {
+func (c *counter) shareNotFromTransfers(h Holdup) float64 {
 	if c.job.SharedCores && c.manyWorking > maxTogetherShare*c.anyWorking {
 		return 0 // it is the scheduler that runs them one after another
 	}
-	t := &c.tallies[rank]
+	// A rank that is late from a transfer has just left a long call. One that goes its own way, as in another pool, has more to do.
+	waiter, root := &c.job.Ranks[h.Waiter].States[h.Instant], &c.job.Ranks[h.Culprit].States[h.Instant]
+	if waiter.Since+waiter.Until > ownWayRatio*max(root.Work, root.LongestCall) {
+		return 1
+	}
+	t := &c.tallies[h.Culprit]
 	return max(0, 1-(t.transfer+t.unattributed)/t.keptWaitingInTurn)
 }
 

@@ -51,6 +51,7 @@ type State struct {
 
 	// Of a burst, the parts in which the rank waited for a core, was blocked, or was in file calls.
 	Queued, Blocked, InFile float32
+	LongestCall             float32 // of the last few before a burst
 	// In a call: the work back to the start of a far larger burst shortly before, if any, and how long before the instant that one ended.
 	Earlier, EarlierEnd float32
 	QueuedInCall        float32 // the part of the call in which the rank waited for a core
