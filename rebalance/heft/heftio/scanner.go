@@ -178,7 +178,7 @@ type source struct {
 }
 
 func open(name string, r io.Reader) (*files.Input, source, error) {
-	in, err := files.NewInput(name, r)
+	in, err := files.AsInput(name, r)
 	return in, source{name, map[heft.Part]*[]int32{}}, err
 }
 

@@ -29,7 +29,7 @@ func (g *Graph) edgesOf(v int32) []Edge { return g.Edges[g.Start[v]:g.Start[v+1]
 
 func (g *Graph) items() int32 { return int32(len(g.Weight)) }
 
-func (g *Graph) sizePerWeight() float64 { return sum(g.Size) / sum(g.Weight) }
+func (g *Graph) sizePerWeight() float64 { return sum(g.Size) / (sum(g.Weight) + tiny) }
 
 // typicalWeight is that of the item to which a random unit of work belongs.
 func (g *Graph) typicalWeight() float64 {

@@ -15,8 +15,9 @@ type price struct {
 // The relative prices come from bench/rebalance. Unlike a price for each item, they suit graphs of any size.
 const (
 	// At lastingPrice, each plan pays back about as much cut as the next one adds.
-	lastingPrice = 0.8
-	// A job's first plan may be its only one, so it moves next to the least.
+	lastingPrice = 0.6
+	// A job's first plan may be its only one, so it moves next to the least. One price cannot serve both:
+	// at lastingPrice such a plan moves half as much again, for a cut that is a few percent shorter.
 	firstPrice = 5
 	// Below reshapePrice, it can pay to move items that balance does not require.
 	reshapePrice = 3
@@ -72,7 +73,7 @@ func (p price) reshapes() bool { return p.relative < reshapePrice }
 // load only once, but its island lengthens the cut. Trials differ on how much.
 func (p price) islandHops(trial int) float64 {
 	factors := []float64{1, 0.3, 2.5}
-	return 1 + factors[trial%len(factors)]*min(8/p.relative, 12)
+	return 1 + factors[trial%len(factors)]*min(8/p.relative, 2)
 }
 
 func sum(values []float64) (total float64) {

@@ -1,9 +1,10 @@
 // Package remap brings the ranks of a partitioned graph under their limits, at a low
 // cost: the cut, plus a price for each unit of size that moves.
 //
-// It merges neighbours into ever coarser graphs. On the coarsest it tries several flows of
-// load between the ranks, and keeps the cheapest result. On the way back it removes the overload
-// that coarse items left, and shortens each boundary by local search and minimum cuts.
+// It merges neighbours on one rank into ever coarser graphs. On the coarsest, a flow of least cost says
+// how much load passes between which ranks: across their boundary or, where room is far away, as an
+// island. It tries several such flows, and keeps the cheapest result. On the way back it removes the
+// overload that coarse items left, and shortens each boundary by local search and minimum cuts.
 package remap
 
 import (
@@ -20,16 +21,11 @@ func Owners(g *Graph, limit []float64) []int32 {
 	l := s.bestTrial()
 	l.price = s.refining
 	for depth := len(s.levels) - 2; depth >= 0; depth-- {
-		// A frugal plan gains from a second pass only where its price has just changed.
-		if s.reshapes() || depth == len(s.levels)-2 {
-			l.refine((*pair).improve, (*pair).improve)
-		} else {
-			l.refine((*pair).improve)
-		}
+		l.refine((*pair).improve)
 		l = l.project(s.levels[depth], s.limitAt(depth))
 		l.removeOverload(depth == 0)
 	}
-	s.refineFinest(l)
+	l.refine((*pair).improve, (*pair).straighten)
 	return l.owner
 }
 
@@ -85,37 +81,20 @@ func (s *search) limitAt(depth int) []float64 {
 	return limit
 }
 
-func (s *search) refineFinest(l *layout) {
-	if s.reshapes() {
-		l.refine((*pair).improve, (*pair).improve)
-		l.refine((*pair).straighten, (*pair).improve)
-	} else {
-		l.refine((*pair).improve, (*pair).straighten)
-	}
-}
-
 // bestTrial balances the coarsest graph in several ways, and returns the cheapest result.
 func (s *search) bestTrial() *layout {
 	const minTrials, maxTrials, spareEdges = 2, 24, 50_000
 	g := s.levels[len(s.levels)-1].Graph
 	// Together the trials take about as long as one on the finest graph would, or a few milliseconds.
 	count := min(max((len(s.levels[0].Edges)+spareEdges)/(len(g.Edges)+1), minTrials), maxTrials)
-	if s.reshapes() && s.ranksShort > 0 {
-		count *= 2 // there are more ways to relocate
-	}
 	trials, costs := make([]*layout, count), make([]float64, count)
 	runTasks(count, nil, runtime.GOMAXPROCS(0), func(i int) {
-		l := s.trial(i)
-		trials[i], costs[i] = l, s.cost(l)
+		trials[i] = s.trial(i)
+		costs[i] = s.cost(trials[i])
 	})
-	best := 0
-	for i, cost := range costs {
-		if cost < costs[best] {
-			best = i
-		}
-	}
-	trials[best].threads = runtime.GOMAXPROCS(0)
-	return trials[best]
+	best := trials[slices.Index(costs, slices.Min(costs))]
+	best.threads = runtime.GOMAXPROCS(0)
+	return best
 }
 
 // cost adds to a trial's own cost what it leaves for later: overload, and islands.

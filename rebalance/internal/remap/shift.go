@@ -90,7 +90,7 @@ func (l *layout) crossingCosts(boundaries []boundary, random *rand.Rand) []int32
 		for _, v := range b.items {
 			size, weight = size+l.Size[v], weight+l.Weight[v]
 		}
-		cost *= math.Sqrt(min((size+tiny)/(weight*usual+tiny), 3))
+		cost *= min((size+tiny)/(weight*usual+tiny), 3)
 		if random != nil {
 			cost *= 1 + random.Float64()
 		}
