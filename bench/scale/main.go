@@ -85,9 +85,11 @@ func serve(name string, n int) {
 	}
 }
 
-// secondsOf returns the mean time of as many calls as fill a tenth of a second.
+// secondsOf returns the mean time of as many calls as fill a tenth of a second. The first call,
+// which pays for fresh pages, is left out: a large input would have no others to share that with.
 func secondsOf(call func()) float64 {
-	for calls := 1; ; calls *= 4 {
+	call()
+	for calls := 2; ; calls *= 4 {
 		start := time.Now()
 		for range calls {
 			call()

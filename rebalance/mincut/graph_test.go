@@ -1,6 +1,7 @@
 package mincut
 
 import (
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -63,6 +64,22 @@ func TestGraphNeverOverflows(t *testing.T) {
 	require.ErrorIs(t, g.AddTerminals(0, 1, 0), ErrTooLarge)
 	_, err = g.Solve()
 	require.ErrorIs(t, err, ErrTooLarge)
+}
+
+func TestExcessThatGathersInOneNodeDoesNotOverflow(t *testing.T) {
+	for _, most := range []int64{math.MaxInt32, MaxCapacity} {
+		g, err := NewGraph(5)
+		require.NoError(t, err)
+		for v := range 3 {
+			require.NoError(t, g.AddTerminals(v, most, 0))
+			require.NoError(t, g.AddEdge(v, 3, most, 0))
+		}
+		require.NoError(t, g.AddEdge(3, 4, 7, 0))
+		require.NoError(t, g.AddTerminals(4, 0, 9))
+		cut, err := g.Solve()
+		require.NoError(t, err)
+		assert.Equal(t, &Cut{Flow: 7, Capacity: 7, SourceSide: []bool{true, true, true, true, false}}, cut)
+	}
 }
 
 const smallDIMACS = `c with a pair of opposite arcs, one from source to sink, and two that no cut holds

@@ -73,22 +73,41 @@ func (s *search[C, L]) growSmaller() {
 	}
 }
 
-// fillDirect fills the paths of one arc, which is far cheaper without forests to repair.
+// fillDirect fills the paths of one arc, which is far cheaper without forests to repair. Where the widest
+// arc to a later node takes all of a node's remaining excess or deficit, that goes along it. This changes no
+// cut's capacity, and leaves fewer and larger roots, which take fewer paths to use up.
 func (s *search[C, L]) fillDirect() {
 	excess := s.excess
 	for v := range excess {
-		if excess[v] <= 0 {
+		if excess[v] == 0 {
 			continue
 		}
+		sign, sense := C(1), outwards
+		if excess[v] < 0 {
+			sign, sense = -1, inwards
+		}
+		left, widest, widestArc := excess[v]*sign, C(0), 0
 		for a, end := s.arcsOf(v); a < end; a++ {
-			if w := s.head(v, a); uint(w) < uint(len(excess)) {
-				amount := max(0, min(excess[v], -excess[w], s.capacity(v, a, w, outwards)))
-				s.send(v, a, w, amount)
-				excess[v] -= amount
-				excess[w] += amount
-				s.flow.add(int64(amount))
+			w := s.head(v, a)
+			if uint(w) >= uint(len(excess)) || w < v {
+				continue
+			}
+			room := s.capacity(v, a, w, sense)
+			amount := max(0, min(left, -excess[w]*sign, room))
+			s.send(v, a, w, amount*sign)
+			s.flow.add(int64(amount))
+			left, excess[w] = left-amount, excess[w]+amount*sign
+			if room-amount > widest {
+				widest, widestArc = room-amount, a
 			}
 		}
+		if left > 0 && left <= widest {
+			if w := s.head(v, widestArc); excess[w]*sign <= largest[C]()-left {
+				s.send(v, widestArc, w, left*sign)
+				left, excess[w] = 0, excess[w]+left*sign
+			}
+		}
+		excess[v] = left * sign
 	}
 }
 
