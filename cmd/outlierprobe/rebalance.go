@@ -48,7 +48,7 @@ speeds. In a profile of the job itself, a rank's speed is its weight over its co
 	flags.StringVar(&f.Parts, "parts", "", "METIS partition `FILE`: the rank of each vertex")
 	registerSpeeds(cmd, &f.Speeds, "`LIST` of the ranks' speeds, as in 1,1,0.5 or 15x1,0.5")
 	flags.StringVar(&f.Profile, "profile", "", "take the speeds from the saved probe or profile in `FILE`")
-	flags.Func("first-rank", "the files count ranks from this `NUMBER`, 0 or 1 (default: 0 if an item is on rank 0)", f.setFirstRank)
+	flags.Func("first-rank", "the files count ranks from this `NUMBER`, 0 or 1 (needed only if no item is on rank 0)", f.setFirstRank)
 	flags.Func("tolerance", "the slowest rank may take this `SHARE` longer than under perfect balance (default 3%)", f.setTolerance)
 	flags.Func("move-cost", "with a graph, moving a unit of size is worth this `WEIGHT` of cut edges (default: what keeps the cut short over many plans)", f.setMoveCost)
 	flags.StringVar(&f.owners.out, "out", "", "write the new table or partition to `FILE`")

@@ -26,8 +26,6 @@ func (w *Workload) numberRanks(given *int, ranks int, source string) error {
 	case source == "" || highest >= ranks:
 		w.firstRank = 1
 		w.note("No item is on rank 0, so ranks are taken to count from 1. If rank 0 exists and should get work, give --first-rank 0.")
-	case highest == ranks-1 && highest > 1:
-		w.note("Rank 0 owns no items yet. If ranks count from 1, give --first-rank 1.")
 	default:
 		return fmt.Errorf("%s: no item is on rank 0, so the %d ranks of %s may count from 0 or from 1: give --first-rank 0 or --first-rank 1",
 			w.owners.file, ranks, source)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/display"
 	"github.com/outlierprobe/outlierprobe/internal/text/table"
@@ -104,10 +105,7 @@ func (w *Workload) writeVerdict(out io.Writer, plan *rebalance.Plan, color bool)
 		fmt.Fprintln(out, "Nothing moves, since no move was found that helps.")
 		return
 	}
-	var total float64
-	for _, load := range plan.Before.Loads {
-		total += load
-	}
+	total := floats.Sum(plan.Before.Loads)
 	fmt.Fprintf(out, "%s  %s, %.1f%% of the work", display.Warning.Paint("MOVE", color), display.Count(len(plan.Moves), "item"), 100*plan.MovedWeight/total)
 	if plan.After.Balanced {
 		fmt.Fprintf(out, " (at least %.1f%% must)", 100*plan.LeastWeight/total)
@@ -116,6 +114,9 @@ func (w *Workload) writeVerdict(out io.Writer, plan *rebalance.Plan, color bool)
 		fmt.Fprintf(out, ", %s of data", quantity(plan.MovedSize, w.sizeUnit))
 	}
 	fmt.Fprintf(out, ". Compute should then run %s as fast.\n", display.Times(plan.After.Balance/plan.Before.Balance))
+	if plan.MovedWeight > 2*plan.LeastWeight && plan.After.Cut < 0.9*plan.Before.Cut {
+		fmt.Fprintln(out, "The other moves shorten the cut. A higher --move-cost spares them.")
+	}
 }
 
 func (w *Workload) writeObstacles(out io.Writer, plan *rebalance.Plan, color bool) {
