@@ -1,10 +1,11 @@
 package rebalance
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/fnv"
+	"hash/crc32"
 
 	"github.com/outlierprobe/outlierprobe/collective"
 )
@@ -39,16 +40,13 @@ func summarize(plan *Plan) string {
 	if plan == nil {
 		return "no plan"
 	}
-	digest := fnv.New64a()
 	var text []byte
 	for _, m := range plan.Moves {
-		text = text[:0]
 		for _, number := range [...]int{m.Item, m.From, m.To} {
 			text = binary.AppendVarint(text, int64(number))
 		}
-		digest.Write(text)
 	}
-	return fmt.Sprintf("plan %016x of %d moves", digest.Sum64(), len(plan.Moves))
+	return fmt.Sprintf("plan %08x of %d moves", crc32.ChecksumIEEE(text), len(plan.Moves))
 }
 
 // packAll returns a block for each rank, in which each item's data follows its length.
@@ -65,7 +63,10 @@ func packAll(c collective.Comm, moves []Move, pack func(id int) ([]byte, error))
 		if err != nil {
 			return nil, fmt.Errorf("packing item %d: %w", m.Item, err)
 		}
-		blocks[m.To] = append(binary.AppendUvarint(blocks[m.To], uint64(len(data))), data...)
+		block := bytes.NewBuffer(blocks[m.To]) // doubles, where append would grow by a quarter
+		block.Write(binary.AppendUvarint(block.AvailableBuffer(), uint64(len(data))))
+		block.Write(data)
+		blocks[m.To] = block.Bytes()
 	}
 	return blocks, nil
 }

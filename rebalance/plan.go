@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 	"github.com/outlierprobe/outlierprobe/rebalance/internal/pack"
 	"github.com/outlierprobe/outlierprobe/rebalance/internal/remap"
 )
@@ -74,6 +75,7 @@ func NewPlan(p Problem) (*Plan, error) {
 // job is a problem that has been checked.
 type job struct {
 	Problem
+	loose   pack.Problem // the items without their graph
 	home    []int32
 	fastest float64
 	perfect float64 // the time of every rank if work could be divided at will
@@ -84,18 +86,12 @@ func newJob(p Problem) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Problem: p, home: make([]int32, len(p.Owners)), fastest: slices.Max(p.Speeds), perfect: sum(p.Weights) / sum(p.Speeds)}
+	j := &job{Problem: p, home: make([]int32, len(p.Owners)), fastest: slices.Max(p.Speeds), perfect: bulk.Sum(p.Weights) / bulk.Sum(p.Speeds)}
 	for item, rank := range p.Owners {
 		j.home[item] = int32(rank)
 	}
+	j.loose = pack.Problem{Weight: p.Weights, Size: p.Sizes, Owner: j.home, Speed: p.Speeds}
 	return j, nil
-}
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
 }
 
 // rounding is the relative error that is forgiven in a sum of weights.
@@ -107,13 +103,12 @@ func (j *job) allowed() float64 { return j.perfect * (1 + j.Tolerance) }
 func (j *job) solve() []int32 {
 	// Nothing is gained by moving work off ranks that finish before the heaviest item can.
 	deadline := max(j.allowed(), slices.Max(j.Weights)/j.fastest*rounding)
-	loose := pack.Problem{Weight: j.Weights, Size: j.Sizes, Owner: j.home, Speed: j.Speeds}
-	inTime := func(owners []int32) bool { return loose.Finish(owners) <= deadline*rounding }
+	inTime := func(owners []int32) bool { return j.loose.Finish(owners) <= deadline*rounding }
 	if inTime(j.home) {
 		return j.home
 	}
 	if j.Graph == nil {
-		return pack.Owners(loose, deadline)
+		return pack.Owners(j.loose, deadline)
 	}
 	g := j.remapGraph()
 	owners := remap.Owners(g, j.limits(deadline))
@@ -121,15 +116,15 @@ func (j *job) solve() []int32 {
 		return owners
 	}
 	// The items are too coarse for boundaries alone. Packing finds a deadline that can be met.
-	packed := pack.Owners(loose, deadline)
+	packed := pack.Owners(j.loose, deadline)
 	if !inTime(packed) {
-		deadline = loose.Finish(packed) * rounding
+		deadline = j.loose.Finish(packed) * rounding
 		if inTime(j.home) {
 			return j.home
 		}
 		owners = remap.Owners(g, j.limits(deadline))
 	}
-	nearly := loose
+	nearly := j.loose
 	nearly.Owner = owners
 	owners = pack.Owners(nearly, deadline)
 	if !inTime(owners) {
@@ -191,10 +186,7 @@ func (j *job) describe(owners []int32) *Plan {
 }
 
 func (j *job) state(owners []int32) State {
-	s := State{Loads: make([]float64, len(j.Speeds)), Balance: 1}
-	for item, rank := range owners {
-		s.Loads[rank] += j.Weights[item]
-	}
+	s := State{Loads: j.loose.Loads(owners), Balance: 1}
 	var longest float64
 	for rank, load := range s.Loads {
 		if time := load / j.Speeds[rank]; time > longest {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
@@ -45,7 +47,7 @@ func overrun(p Problem, owners []int) (worst float64) {
 	if worst == 0 {
 		return 1
 	}
-	return worst * sum(p.Speeds) / sum(p.Weights)
+	return worst * bulk.Sum(p.Speeds) / bulk.Sum(p.Weights)
 }
 
 // checkedPlan makes a plan, and checks all that it says of itself.
@@ -124,7 +126,7 @@ func TestRandomProblems(t *testing.T) {
 		p := randomProblem(t, r, 1+r.IntN([]int{12, 200, 2500}[seed%3]), 1+r.IntN(9), seed%2 == 0)
 		plan := checkedPlan(t, p)
 		// Adding items to whichever rank has most room succeeds if all the ranks' slack holds one each.
-		if slices.Max(p.Weights)*float64(len(p.Speeds)) <= 0.03*sum(p.Weights) {
+		if slices.Max(p.Weights)*float64(len(p.Speeds)) <= 0.03*bulk.Sum(p.Weights) {
 			require.True(t, plan.After.Balanced, "seed %d", seed)
 		}
 		if p.Owners = plan.Owners; plan.After.Balanced {

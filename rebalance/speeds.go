@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/outlierprobe/outlierprobe/outlier"
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // idleShare of the usual load or time is too little to tell a speed from: overhead outweighs it.
@@ -29,7 +30,7 @@ func MeasuredSpeeds(loads, seconds []float64) ([]float64, error) {
 	}
 	speeds := make([]float64, len(loads))
 	var shown []float64
-	idle := idleShare * sum(loads) / float64(len(loads))
+	idle := idleShare * bulk.Sum(loads) / float64(len(loads))
 	for rank, load := range loads {
 		if load > idle && seconds[rank] > idleShare*usualTime {
 			speeds[rank] = load / seconds[rank]

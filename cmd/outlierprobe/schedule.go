@@ -42,7 +42,7 @@ one cost for each device, or work to be divided by the device's speed:
 "best" searches on from the schedules of HEFT and PEFT, and is never worse than either.
 The same input gives the same schedule on every machine.`,
 		Example: `  outlierprobe schedule tasks.json --speeds 1,1,0.5
-  outlierprobe schedule workflow.json --platform probe.json --out gantt.html
+  outlierprobe schedule workflow.json --profile probe.json --out gantt.html
   outlierprobe schedule graph.txt --speeds 16x1 --algorithm heft --format csv
   outlierprobe schedule tasks.json --validate schedule.json`,
 		Args: cobra.ExactArgs(1),
@@ -52,7 +52,7 @@ The same input gives the same schedule on every machine.`,
 	f.platformFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.algorithm, "algorithm", "best", "`NAME` of the scheduler: heft, peft or best")
-	flags.Uint64Var(&f.search.Seed, "seed", 0, "seed `N` of the search")
+	flags.Uint64Var(&f.search.Seed, "seed", 0, "seed `N` of the search (default 0)")
 	flags.Float64Var(&f.search.Effort, "effort", 1, "search `X` times as much; 1 is about a second of one core")
 	flags.StringVar(&f.given, "validate", "", "check the schedule in `FILE`, and report on it, instead of making one")
 	cmd.MarkFlagsMutuallyExclusive("algorithm", "validate")
@@ -89,10 +89,12 @@ func (f *scheduleFlags) run(ctx context.Context, path string) error {
 	}
 	platform := setup.For(workflow)
 	result.Devices, result.Seconds, result.Notes = platform.Devices, platform.Seconds, platform.Notes
-	if result.Problem, err = heftio.NewProblem(workflow, platform.Platform); err != nil {
+	result.Problem, err = heftio.NewProblem(workflow, platform.Platform)
+	if err != nil {
 		return platform.Explain(err)
 	}
-	if result.Schedule, result.Algorithm, err = f.schedule(ctx, result.Problem); err != nil {
+	result.Schedule, result.Algorithm, err = f.schedule(ctx, result.Problem)
+	if err != nil {
 		return err
 	}
 	return f.write(os.Stdout, inputs, func(w io.Writer) error { return schedulereport.Write(w, f.formatFor(os.Stdout), result) })

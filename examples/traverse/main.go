@@ -68,7 +68,8 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 	var spec *taskgraph.Spec
 	for _, lanes := range o.lanes {
 		var err error
-		if spec, err = o.spec(lanes); err != nil {
+		spec, err = o.spec(lanes)
+		if err != nil {
 			return err
 		}
 		g, err := spec.Graph()

@@ -3,6 +3,8 @@ package heft
 import (
 	"math"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // CriticalPath returns the longest chain of tasks and its length, with each task on its
@@ -23,7 +25,8 @@ func (p *Problem) CriticalPath() (tasks []int, length float64) {
 				start, via[task] = finish[parent.task], parent.task
 			}
 		}
-		if finish[task] += start; finish[task] >= length {
+		finish[task] += start
+		if finish[task] >= length {
 			length, last = finish[task], task
 		}
 	}
@@ -39,7 +42,7 @@ func (p *Problem) CriticalPath() (tasks []int, length float64) {
 func (p *Problem) LowerBound() float64 {
 	// For any weights w, makespan * sum(w) >= sum over tasks of min(w[d] * cost[d]).
 	// Equal weights suit tasks with costs, and the speeds suit tasks with work.
-	var byCount, bySpeed, totalSpeed float64
+	var byCount, bySpeed float64
 	pinned, scratch := make([]float64, p.Devices()), make([]float64, p.Devices())
 	for task := range p.order {
 		first, costs := p.options(int32(task), scratch)
@@ -52,9 +55,6 @@ func (p *Problem) LowerBound() float64 {
 			pinned[first] += least
 		}
 	}
-	for _, speed := range p.speeds {
-		totalSpeed += speed
-	}
 	_, chain := p.CriticalPath()
-	return max(chain, byCount/float64(p.Devices()), bySpeed/totalSpeed, slices.Max(pinned))
+	return max(chain, byCount/float64(p.Devices()), bySpeed/bulk.Sum(p.speeds), slices.Max(pinned))
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // MaxTable is the most tasks times devices for which PEFT keeps its table, of 8 bytes each.
@@ -83,13 +85,7 @@ func (p *Problem) checkTable() error {
 	return nil
 }
 
-func mean(x []float64) float64 {
-	sum := 0.0
-	for _, value := range x {
-		sum += value
-	}
-	return sum / float64(len(x))
-}
+func mean(x []float64) float64 { return bulk.Sum(x) / float64(len(x)) }
 
 // listSchedule places each task where its finish, plus its entry in lookahead if there is one, is least.
 func (p *Problem) listSchedule(priorities, lookahead []float64) *Schedule {

@@ -1,8 +1,9 @@
 package heft
 
 import (
-	"math"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // byPriority lists the tasks, always taking next the most urgent of those whose parents
@@ -14,11 +15,12 @@ func (p *Problem) byPriority(priorities []float64) []int32 {
 		for task := range priorities {
 			order = append(order, int32(task))
 		}
-		return sortByKey(order, func(task int32) float64 { return -priorities[task] })
+		return bulk.SortByKey(order, func(task int32) float64 { return -priorities[task] })
 	}
 	var ready candidates
 	for task, priority := range priorities {
-		if waiting[task] = int32(len(p.parents.of(int32(task)))); waiting[task] == 0 {
+		waiting[task] = int32(len(p.parents.of(int32(task))))
+		if waiting[task] == 0 {
 			ready.push(candidate{priority, int32(task)})
 		}
 	}
@@ -26,7 +28,8 @@ func (p *Problem) byPriority(priorities []float64) []int32 {
 		task := ready.pop()
 		order = append(order, task)
 		for _, child := range p.children.of(task) {
-			if waiting[child.task]--; waiting[child.task] == 0 {
+			waiting[child.task]--
+			if waiting[child.task] == 0 {
 				ready.push(candidate{priorities[child.task], child.task})
 			}
 		}
@@ -71,38 +74,4 @@ func (h *candidates) pop() int32 {
 	h.raise(hole, heap[last])
 	*h = heap[:last]
 	return top
-}
-
-// sortByKey sorts tasks in place by rising key, stably and in linear time.
-func sortByKey(tasks []int32, key func(task int32) float64) []int32 {
-	const digitBits = 11
-	type entry struct {
-		bits uint64
-		task int32
-	}
-	entries, spare := make([]entry, len(tasks)), make([]entry, len(tasks))
-	for i, task := range tasks {
-		bits := math.Float64bits(key(task) + 0) // -0 + 0 is 0
-		entries[i] = entry{bits ^ (uint64(int64(bits)>>63) | 1<<63), task}
-	}
-	for shift := 0; shift < 64; shift += digitBits {
-		var next [1 << digitBits]int32
-		digit := func(e entry) uint64 { return e.bits >> (shift & 63) % uint64(len(next)) }
-		for _, e := range entries {
-			next[digit(e)]++
-		}
-		total := int32(0)
-		for d := range next {
-			next[d], total = total, total+next[d]
-		}
-		for _, e := range entries {
-			spare[next[digit(e)]] = e
-			next[digit(e)]++
-		}
-		entries, spare = spare, entries
-	}
-	for i, e := range entries {
-		tasks[i] = e.task
-	}
-	return tasks
 }

@@ -94,7 +94,8 @@ func NewProblem(w Workflow, platform Platform) (*Problem, error) {
 		return nil, err
 	}
 	p := &Problem{workflow: w, order: sorted.Task}
-	if p.network, err = newNetwork(platform, totalData/float64(max(1, len(w.Edges)))); err != nil {
+	p.network, err = newNetwork(platform, totalData/float64(max(1, len(w.Edges))))
+	if err != nil {
 		return nil, err
 	}
 	for _, d := range platform.Devices {

@@ -1,16 +1,15 @@
 package heft
 
 import (
-	"cmp"
 	"math"
 	"runtime"
-	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/graph"
 	"gonum.org/v1/gonum/graph/iterator"
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/simple"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // topology shows a platform's links to gonum. Its own graphs list neighbours in the
@@ -43,17 +42,18 @@ func (t *topology) add(from, to int, hop route) {
 	}
 }
 
-// routesFrom returns the routes from one device to every node, or nil for one out of reach.
+// routesFrom returns the routes from one device to all devices; or nil, and a device that is out of reach.
 func (t *topology) routesFrom(source, devices int) (routes []route, unreachable int) {
 	tree := path.DijkstraFrom(simple.Node(source), t)
-	distance, targets := make([]float64, devices), make([]int, devices)
+	distance, targets := make([]float64, devices), make([]int32, devices)
 	for d := range devices {
-		if distance[d], targets[d] = tree.WeightTo(int64(d)), d; math.IsInf(distance[d], 1) {
+		distance[d], targets[d] = tree.WeightTo(int64(d)), int32(d)
+		if math.IsInf(distance[d], 1) {
 			return nil, d
 		}
 	}
 	// The farthest go first, since a path settles every node on it.
-	slices.SortStableFunc(targets, func(a, b int) int { return cmp.Compare(distance[b], distance[a]) })
+	bulk.SortByKey(targets, func(d int32) float64 { return -distance[d] })
 	routes, known := make([]route, len(t.neighbours)), make([]bool, len(t.neighbours))
 	for _, target := range targets {
 		if known[target] {
@@ -78,19 +78,10 @@ func routeLinks(p Platform, meanData float64) (network, error) {
 		t.add(l.To, l.From, route{l.Latency, 1 / l.Bandwidth})
 	}
 	n := network{routes: make([][]route, devices)}
-	var lost int
-	if n.routes[0], lost = t.routesFrom(0, devices); n.routes[0] == nil {
+	if routes, lost := t.routesFrom(0, devices); routes == nil {
 		return n, blame(DevicePart, lost, "device %s is unreachable: no links lead to it from device %s", p.label(lost), p.label(0))
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for source := 1; source < devices; source++ {
-		group.Go(func() error {
-			n.routes[source], _ = t.routesFrom(source, devices)
-			return nil
-		})
-	}
-	err := group.Wait()
+	bulk.InParallel(devices, runtime.GOMAXPROCS(0), func(source int) { n.routes[source], _ = t.routesFrom(source, devices) })
 	pairs := float64(devices * (devices - 1) / 2)
 	for from, routes := range n.routes {
 		for to, r := range routes[:from] {
@@ -98,5 +89,5 @@ func routeLinks(p Platform, meanData float64) (network, error) {
 			n.mean = route{n.mean.latency + r.latency/pairs, n.mean.perUnit + r.perUnit/pairs}
 		}
 	}
-	return n, err
+	return n, nil
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 	"github.com/outlierprobe/outlierprobe/rebalance/taskgraph"
 )
 
@@ -99,7 +100,7 @@ func (p *Problem) inTimeOrder(s *Schedule) []int32 {
 			middles[task] = later(middles[task], middles[parent.task])
 		}
 	}
-	return sortByKey(slices.Clone(p.order), func(task int32) float64 { return middles[task] })
+	return bulk.SortByKey(slices.Clone(p.order), func(task int32) float64 { return middles[task] })
 }
 
 // Graph validates a schedule and returns it as a graph to run: each device is a lane,

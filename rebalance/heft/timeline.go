@@ -54,11 +54,11 @@ func (g *gap) fit(ready, cost, limit float64) (start float64, found bool) {
 		switch part := &parts[i]; {
 		case cost > part.longest:
 		case part.parts != nil:
-			if start, found = part.fit(ready, cost, limit); found {
+			if start, found := part.fit(ready, cost, limit); found {
 				return start, true
 			}
 		default:
-			if start = later(ready, part.start); start+cost <= part.end {
+			if start := later(ready, part.start); start+cost <= part.end {
 				return start, true
 			}
 		}

@@ -83,7 +83,8 @@ func (d *dimacs) readProblem(fields [][]byte) error {
 	if err != nil {
 		return err
 	}
-	if d.declaredArcs, err = integer(fields[1], "number of arcs"); err != nil {
+	d.declaredArcs, err = integer(fields[1], "number of arcs")
+	if err != nil {
 		return err
 	}
 	d.graph, err = NewGraph(int(nodes))
@@ -91,7 +92,8 @@ func (d *dimacs) readProblem(fields [][]byte) error {
 }
 
 func (d *dimacs) readTerminal(terminal *int, field []byte) (err error) {
-	if *terminal, err = d.node(field); err == nil && d.source == d.sink {
+	*terminal, err = d.node(field)
+	if err == nil && d.source == d.sink {
 		err = fmt.Errorf("node %s is both the source and the sink", field)
 	}
 	return err

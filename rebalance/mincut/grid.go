@@ -1,6 +1,7 @@
 package mincut
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -52,12 +53,7 @@ func (o Options) check() error {
 	return nil
 }
 
-func (o Options) threads() int {
-	if o.Threads == 0 {
-		return runtime.GOMAXPROCS(0)
-	}
-	return o.Threads
-}
+func (o Options) threads() int { return cmp.Or(o.Threads, runtime.GOMAXPROCS(0)) }
 
 // Grid is a box of nodes, each joined to its six neighbours, the source and the sink.
 // It stores nothing of an arc but its capacity, as a C; narrower is faster. It is

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // MaxCost is the largest magnitude of an [Energy]'s data cost.
@@ -72,7 +74,7 @@ func minimize[C Capacity](e *Energy, o Options) (*Labeling, error) {
 		return nil, fmt.Errorf("%d x %d pixels with %d labels: %w", e.Width, e.Height, e.Labels, err)
 	}
 	rows := make([]chainRow, e.Height)
-	inParallel(e.Height, o.threads(), func(y int) { rows[y] = fillChains(g, e, y) })
+	bulk.InParallel(e.Height, o.threads(), func(y int) { rows[y] = fillChains(g, e, y) })
 	result := &Labeling{Labels: make([]int, e.Width*e.Height)}
 	for _, row := range rows {
 		if row.err != nil {

@@ -2,7 +2,8 @@ package mincut
 
 import (
 	"sync"
-	"sync/atomic"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // regionNodes is about the number of nodes whose arcs fit the second-level cache.
@@ -30,7 +31,7 @@ func (s *search[C, L]) fillRegions(size, threads int) {
 	}
 	var total sync.Mutex
 	searches := sync.Pool{New: func() any { return new(search[C, L]) }}
-	inParallel((nodes+size-1)/size, threads, func(i int) {
+	bulk.InParallel((nodes+size-1)/size, threads, func(i int) {
 		part := searches.Get().(*search[C, L])
 		defer searches.Put(part)
 		part.network, part.flow = s.region(i*size, min((i+1)*size, nodes)), tally{}
@@ -43,20 +44,4 @@ func (s *search[C, L]) fillRegions(size, threads int) {
 		s.flow.add(part.flow.sum)
 		s.flow.overflowed = s.flow.overflowed || part.flow.overflowed
 	})
-}
-
-// inParallel calls do for 0 to jobs-1, on at most that many threads.
-func inParallel(jobs, threads int, do func(job int)) {
-	var next atomic.Int64
-	work := func() {
-		for job := int(next.Add(1)) - 1; job < jobs; job = int(next.Add(1)) - 1 {
-			do(job)
-		}
-	}
-	var others sync.WaitGroup
-	for range min(jobs, threads) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
 }

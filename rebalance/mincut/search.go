@@ -3,7 +3,7 @@ package mincut
 import (
 	"math"
 
-	"github.com/outlierprobe/outlierprobe/rebalance/internal/grow"
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // search finds augmenting paths by incremental breadth-first search (Goldberg,
@@ -125,7 +125,7 @@ func (s *search[C, L]) plant() {
 			f = &s.sink
 		}
 		s.places[v] = place{f.sign, noParent}
-		f.front = grow.Append(f.front, int32(v))
+		f.front = bulk.Append(f.front, int32(v))
 	}
 }
 
@@ -149,7 +149,7 @@ func (s *search[C, L]) grow(f *forest) {
 			}
 			if places[w].level == 0 {
 				places[w] = place{level + sign, int32(s.reverse(a))}
-				f.front = grow.Append(f.front, int32(w))
+				f.front = bulk.Append(f.front, int32(w))
 				continue
 			}
 			if sense == outwards {
@@ -197,7 +197,8 @@ func (s *search[C, L]) carry(f *forest, v int, amount C) {
 		}
 		v = w
 	}
-	if s.excess[v] += amount; s.excess[v] == 0 {
+	s.excess[v] += amount
+	if s.excess[v] == 0 {
 		s.file(v, 1)
 	}
 	if s.high > 0 {
@@ -273,7 +274,7 @@ func (s *search[C, L]) reattach(f *forest) {
 			switch v := int(node); {
 			case places[v].level != depth*sign: // it has found a shorter way since
 			case depth == f.depth:
-				f.front = grow.Append(f.front, int32(v))
+				f.front = bulk.Append(f.front, int32(v))
 			case len(s.lost) > 1:
 				s.offerParent(f, v, depth)
 			}

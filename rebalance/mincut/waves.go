@@ -3,6 +3,8 @@ package mincut
 import (
 	"slices"
 	"sync/atomic"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // waves is the method of Oguri and Shibata (arXiv 1803.01516). Each sweep stamps
@@ -82,7 +84,7 @@ func (w *waves[C]) sweepTwice(done, threads int, measure bool) int64 {
 	blocks := (len(w.excess) + w.block - 1) / w.block
 	now := C(firstTime + done)
 	for parity := range 2 {
-		inParallel((blocks+1-parity)/2, threads, func(i int) {
+		bulk.InParallel((blocks+1-parity)/2, threads, func(i int) {
 			first := (2*i + parity) * w.block
 			end := min(first+w.block, len(w.excess))
 			w.sweep(first, end, 1, now)
@@ -162,7 +164,8 @@ func (w *waves[C]) bestCut() (sourceSide []bool, gap int64) {
 	}
 	newest, running := -1, gap
 	for t, gain := range change {
-		if running += gain; running < gap {
+		running += gain
+		if running < gap {
 			newest, gap = t, running
 		}
 	}

@@ -51,12 +51,14 @@ func (w *worker) loop() {
 	r := w.run
 	for position := int32(none); !r.stopped(); {
 		if position == none {
-			if position = w.nextOwn(); position == none {
-				if position = w.nextOfOthers(); position == none && !w.rest() {
-					return
-				}
-				continue
+			position = w.nextOwn()
+		}
+		if position == none {
+			position = w.nextOfOthers()
+			if position == none && !w.awaitWork() {
+				return
 			}
+			continue
 		}
 		if r.ctx != nil && r.ctx.Err() != nil {
 			r.stop(r.ctx.Err())
@@ -83,7 +85,8 @@ func (w *worker) loop() {
 // nextOwn returns a ready task from the worker's own stack or span.
 func (w *worker) nextOwn() int32 {
 	if w.ready.size.Load() > 0 {
-		if w.batch = w.ready.pop(w.batch[:0], false); len(w.batch) > 0 {
+		w.batch = w.ready.pop(w.batch[:0], false)
+		if len(w.batch) > 0 {
 			return w.batch[0]
 		}
 	}
@@ -205,8 +208,8 @@ func (w *worker) extendPrefix() {
 	}
 }
 
-// rest waits for work, and returns false when there will be no more.
-func (w *worker) rest() bool {
+// awaitWork waits for work, and returns false when there will be no more.
+func (w *worker) awaitWork() bool {
 	p := w.pool
 	if w.uncounted > 0 && p.finished.Add(w.uncounted) == p.size {
 		p.wakeAll()

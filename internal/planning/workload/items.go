@@ -47,8 +47,8 @@ func findColumns(r *table.Reader) (columns, error) {
 	return c, nil
 }
 
-// ReadItems reads a table with a row for each item.
-func ReadItems(in *files.Input) (*Workload, error) {
+// readTable reads a table with a row for each item.
+func readTable(in *files.Input) (*Workload, error) {
 	r, err := table.NewOfNames(in, slices.Concat(itemNames, rankNames, weightNames, sizeNames)...)
 	if err != nil {
 		return nil, err

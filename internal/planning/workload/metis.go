@@ -13,8 +13,8 @@ import (
 	"github.com/outlierprobe/outlierprobe/rebalance"
 )
 
-// ReadMETIS reads a graph file and a partition file of METIS.
-func ReadMETIS(graph, parts *files.Input) (*Workload, error) {
+// readMETIS reads a graph file and a partition file of METIS.
+func readMETIS(graph, parts *files.Input) (*Workload, error) {
 	w := &Workload{Title: graph.Name, items: origin{file: graph.Name}, owners: origin{file: parts.Name}}
 	if err := w.readGraph(graph); err != nil {
 		return nil, err
@@ -58,9 +58,8 @@ func (w *Workload) readGraph(in *files.Input) error {
 		case len(numbers) == 0 && (h.vertices == 0 || len(w.Weights) == h.vertices || h.sizes || h.weights):
 			return nil // cannot be a vertex
 		case h.vertices == 0:
-			if h, err = parseHeader(numbers); err == nil {
-				w.reserve(h)
-			}
+			h, err = parseHeader(numbers)
+			w.reserve(h)
 			return err
 		case len(w.Weights) == h.vertices:
 			return fmt.Errorf("the header promises only %d vertices; empty lines count as vertices, and there are %d", h.vertices, blanks)
@@ -106,9 +105,10 @@ func (w *Workload) addVertex(h header, numbers []float64) error {
 	w.Weights = append(w.Weights, weight)
 	g, step := w.Graph, 1
 	if h.edgeWeights {
-		if step = 2; len(numbers)%2 != 0 {
-			return errors.New("the last neighbour has no edge weight")
-		}
+		step = 2
+	}
+	if len(numbers)%step != 0 {
+		return errors.New("the last neighbour has no edge weight")
 	}
 	if len(g.Neighbors)+len(numbers)/step > 2*rebalance.MaxEdges {
 		return fmt.Errorf("more than the limit of %d edges", rebalance.MaxEdges)

@@ -38,14 +38,14 @@ func (s Sources) readItems() (*Workload, error) {
 	}
 	defer first.Close()
 	if s.Items != "" {
-		return ReadItems(first)
+		return readTable(first)
 	}
 	parts, err := files.Open(s.Parts)
 	if err != nil {
 		return nil, err
 	}
 	defer parts.Close()
-	return ReadMETIS(first, parts)
+	return readMETIS(first, parts)
 }
 
 // readSpeeds takes the speeds from a saved probe, or works them out from a run of the job.

@@ -36,7 +36,7 @@ func TestReadMETIS(t *testing.T) {
 		"3 1 10\n4 3\n\n0\n2.5 1\n":                             weighted,
 		"3 1 111 1\n7 4 3 6\n8 0\n12345678901 2.5 1 6\n":        full,
 	} {
-		w, err := ReadMETIS(textFile(t, "g", text), textFile(t, "p", "0\n\n1\n1.0e0\n"))
+		w, err := readMETIS(textFile(t, "g", text), textFile(t, "p", "0\n\n1\n1.0e0\n"))
 		require.NoError(t, err, text)
 		assert.Equal(t, want, w.Problem, text)
 	}
@@ -64,7 +64,7 @@ func TestReadMETISRefuses(t *testing.T) {
 		"p:1: a partition file has one rank on each line":      {graph, graph},
 		"p:2: 0.5 is not a rank":                               {graph, "0\n0.5\n"},
 	} {
-		w, err := ReadMETIS(textFile(t, "g", texts[0]), textFile(t, "p", texts[1]))
+		w, err := readMETIS(textFile(t, "g", texts[0]), textFile(t, "p", texts[1]))
 		if err == nil {
 			_, err = w.Plan()
 		}
@@ -81,7 +81,7 @@ func TestReadItems(t *testing.T) {
 		"cell,rank,time (ms)\na,1,2500\nb,0,4000\nTotal,,6500\n",
 		`[{"item": "a", "rank": 1, "weight": 2.5}, {"item": "b", "rank": 0, "weight": 4}]`,
 	} {
-		w, err := ReadItems(textFile(t, "f", text))
+		w, err := readTable(textFile(t, "f", text))
 		require.NoError(t, err, text)
 		assert.Equal(t, rebalance.Problem{Weights: []float64{2.5, 4}, Owners: []int{1, 0}}, w.Problem, text)
 		assert.Equal(t, []string{"a", "b"}, w.names, text)
@@ -100,7 +100,7 @@ func TestItemsAreToldFromTotalsAndComments(t *testing.T) {
 		"a,2,1\nb,3,1\nSum,5,2":                 {"a", "b"},
 		"a,0,1\nb,1,1\nGrand total,0,2\nMax,,1": {"a", "b"},
 	} {
-		w, err := ReadItems(textFile(t, "f", "item,rank,weight\n"+rows+"\n"))
+		w, err := readTable(textFile(t, "f", "item,rank,weight\n"+rows+"\n"))
 		require.NoError(t, err, rows)
 		assert.Equal(t, want, w.names, rows)
 	}
@@ -110,7 +110,7 @@ func TestABrokenCellDoesNotMakeAnItemAComment(t *testing.T) {
 	for _, separator := range []string{",", ";", " ", "\t"} {
 		for _, row := range []string{"#1,n/a,5", "#1,0,n/a"} {
 			text := strings.ReplaceAll("item,rank,weight\na,0,1\nb,1,2\n"+row+"\nc,1,1\n", ",", separator)
-			_, err := ReadItems(textFile(t, "f", text))
+			_, err := readTable(textFile(t, "f", text))
 			assert.ErrorContains(t, err, "f:4: ", text)
 		}
 	}
@@ -138,7 +138,7 @@ func TestReadItemsRefuses(t *testing.T) {
 		`f:4: "sum" may be an item or the totals`: head + "b,1,2\nsum,1,3\n",
 		"f:3: ": head + "b,-1,1\n",
 	} {
-		_, err := ReadItems(textFile(t, "f", text))
+		_, err := readTable(textFile(t, "f", text))
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -162,7 +162,7 @@ func FuzzMETIS(f *testing.F) {
 	f.Add("4 3 111\n1 2 2 1\n1 5 1 1 3 2\n2 1 2 2 4 9\n0 1 3 9\n", "0\n0\n0\n1\n")
 	f.Add("5 3 10\n3 2\n1 1 3\n4 2 4\n1 3\n5\n", "0\n0\n0\n2\n2\n")
 	f.Fuzz(func(t *testing.T, graph, parts string) {
-		if w, err := ReadMETIS(textFile(t, "g", graph), textFile(t, "p", parts)); err == nil {
+		if w, err := readMETIS(textFile(t, "g", graph), textFile(t, "p", parts)); err == nil {
 			planAndWrite(t, w)
 		}
 	})
@@ -171,7 +171,7 @@ func FuzzMETIS(f *testing.F) {
 func FuzzItems(f *testing.F) {
 	f.Add("item,rank,weight,size\na,0,3,1 kB\nb,0,2,2 MB\nc,2,1,0\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if w, err := ReadItems(textFile(t, "f", text)); err == nil {
+		if w, err := readTable(textFile(t, "f", text)); err == nil {
 			planAndWrite(t, w)
 		}
 	})

@@ -71,7 +71,8 @@ func (p *platformReader) device() {
 		case "speed":
 			d.Speed = p.number()
 		case "bandwidth":
-			if d.Bandwidth = p.number(); d.Bandwidth == 0 {
+			d.Bandwidth = p.number()
+			if d.Bandwidth == 0 {
 				p.failf("the bandwidth must be above 0")
 			}
 		default:
@@ -116,13 +117,15 @@ func (p *platformReader) resolve() error {
 	for i := range p.Links {
 		for _, end := range [...]*int{&p.Links[i].From, &p.Links[i].To} {
 			name := p.ids.names[*end]
-			if *end = int(p.ids.entries[*end]); *end != undefined {
+			*end = int(p.ids.entries[*end])
+			if *end != undefined {
 				continue
 			}
-			var err error
-			if *end, err = strconv.Atoi(name); err != nil || *end < 0 || *end >= len(p.Devices) {
+			device, err := strconv.Atoi(name)
+			if err != nil || device < 0 || device >= len(p.Devices) {
 				return p.source.blame(heft.LinkPart, i, "unknown device or switch %.80q", name)
 			}
+			*end = device
 		}
 	}
 	return nil

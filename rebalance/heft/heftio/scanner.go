@@ -14,7 +14,7 @@ import (
 
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
 	"github.com/outlierprobe/outlierprobe/rebalance/heft"
-	"github.com/outlierprobe/outlierprobe/rebalance/internal/grow"
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // schema is the newest version of the native formats.
@@ -61,7 +61,8 @@ func (s *scanner) each(begin, end jsontext.Kind, what string, item func()) {
 		return
 	}
 	_, err := s.ReadToken()
-	for s.fail(err); s.err == nil && s.PeekKind() != end; {
+	s.fail(err)
+	for s.err == nil && s.PeekKind() != end {
 		item()
 	}
 	_, err = s.ReadToken()
@@ -188,7 +189,7 @@ func (s source) note(part heft.Part, line int) {
 		lines = new([]int32)
 		s.lines[part] = lines
 	}
-	*lines = grow.Append(*lines, int32(line))
+	*lines = bulk.Append(*lines, int32(line))
 }
 
 // locate returns err with the file's name and, if it blames an entry, that entry's line.
@@ -224,7 +225,7 @@ func (t *symbols) of(name []byte) int {
 			t.numbers = map[string]int32{}
 		}
 		number = int32(len(t.names))
-		t.names, t.entries = grow.Append(t.names, string(name)), grow.Append(t.entries, undefined)
+		t.names, t.entries = bulk.Append(t.names, string(name)), bulk.Append(t.entries, undefined)
 		t.numbers[t.names[number]] = number
 	}
 	return int(number)

@@ -62,7 +62,8 @@ func ReadSchedule(name string, r io.Reader, p *heft.Problem) (*heft.Schedule, er
 func readPlacement(s *scanner) (id string, at heft.Placement) {
 	found := 0
 	s.pick(placementMembers, func(name string) {
-		switch found++; name {
+		found++
+		switch name {
 		case "id":
 			id = string(s.id())
 		case "device":

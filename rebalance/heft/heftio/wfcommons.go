@@ -92,9 +92,13 @@ func (r *wfInstance) execution() {
 func (r *wfInstance) measured(table *symbols, quantity string) (symbol int, value float64) {
 	found := 0
 	r.pick([]string{"id", quantity}, func(name string) {
-		if found++; name == "id" {
+		found++
+		if name == "id" {
 			symbol = table.of(r.id())
-		} else if value = r.number(); value < 0 {
+			return
+		}
+		value = r.number()
+		if value < 0 {
 			r.failf("%q is negative: %v", quantity, value)
 		}
 	})

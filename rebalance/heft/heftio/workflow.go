@@ -8,8 +8,8 @@ import (
 
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
 	"github.com/outlierprobe/outlierprobe/rebalance/heft"
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 	"github.com/outlierprobe/outlierprobe/rebalance/internal/graphtext"
-	"github.com/outlierprobe/outlierprobe/rebalance/internal/grow"
 )
 
 // Format is a kind of workflow file.
@@ -65,12 +65,12 @@ func NewProblem(w *Workflow, p Platform) (*heft.Problem, error) {
 }
 
 func (w *Workflow) addTask(t heft.Task, line int) {
-	w.Tasks = grow.Append(w.Tasks, t)
+	w.Tasks = bulk.Append(w.Tasks, t)
 	w.source.note(heft.TaskPart, line)
 }
 
 func (w *Workflow) addEdge(e heft.Edge, line int) {
-	w.Edges = grow.Append(w.Edges, e)
+	w.Edges = bulk.Append(w.Edges, e)
 	w.source.note(heft.EdgePart, line)
 }
 

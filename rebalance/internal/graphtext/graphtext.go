@@ -42,7 +42,8 @@ func Read(in *files.Input, sink Sink) error {
 	)
 	lines := in.Lines()
 	for lines.Scan() {
-		if numbers, err = appendNumbers(numbers[:0], lines.Bytes()); err == nil && len(numbers) == 0 {
+		numbers, err = appendNumbers(numbers[:0], lines.Bytes())
+		if err == nil && len(numbers) == 0 {
 			continue
 		}
 		switch {
@@ -50,8 +51,8 @@ func Read(in *files.Input, sink Sink) error {
 			err = errors.New(`expected a header with the numbers of tasks and of edges, as in "4 3"; a title needs a # before it`)
 		case headerLine == 0:
 			claimed, headerLine = counts{numbers[0], numbers[1]}, lines.Number
-			if err = dag.CheckSize(claimed.tasks, claimed.edges); err != nil {
-				err = fmt.Errorf("in the header, %w", err)
+			if tooLarge := dag.CheckSize(claimed.tasks, claimed.edges); tooLarge != nil {
+				err = fmt.Errorf("in the header, %w", tooLarge)
 			}
 		case err != nil:
 		case held.tasks < claimed.tasks && len(numbers) != 1:

@@ -78,8 +78,7 @@ func (a *attempt) place(v, rank int32) {
 
 // placeInFreeRoom puts each shed item, the heaviest first, where there is most room, and says whether all fit.
 func (a *attempt) placeInFreeRoom() bool {
-	sortDescending(a.shed, func(v int32) float64 { return a.Weight[v] })
-	for _, v := range a.shed {
+	for _, v := range a.sortByWeight(a.shed) {
 		rank := a.free.winner()
 		if a.free.values[rank] < a.Weight[v] {
 			return false

@@ -29,7 +29,7 @@ func (k *packer) exhaust(deadline float64, best []int32) []int32 {
 	}
 	e := exhaustive{packer: k, owner: slices.Clone(k.Owner), best: best, waiting: slices.Clone(k.load), rate: math.Inf(1), leastMoved: math.Inf(1)}
 	if best != nil {
-		e.leastMoved = k.Moved(best)
+		e.leastMoved = k.moved(best)
 	}
 	for _, speed := range k.Speed {
 		e.room = append(e.room, deadline*speed)
@@ -52,13 +52,15 @@ func (e *exhaustive) place(items []int32, moved float64) {
 	var over, spare float64
 	for rank, room := range e.room {
 		over += max(0, e.waiting[rank]-room)
-		if spare -= e.waiting[rank]; room >= e.Weight[items[len(items)-1]] {
+		spare -= e.waiting[rank]
+		if room >= e.Weight[items[len(items)-1]] {
 			spare += room
 		}
 	}
 	v := items[0]
 	home, weight := e.Owner[v], e.Weight[v]
-	if e.steps += len(e.room); spare < -1e-9*weight || moved+over*e.rate >= e.leastMoved {
+	e.steps += len(e.room)
+	if spare < -1e-9*weight || moved+over*e.rate >= e.leastMoved {
 		return
 	}
 	waiting := e.waiting[home]

@@ -3,8 +3,9 @@
 package pack
 
 import (
-	"cmp"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // Problem lists items and the ranks that own them.
@@ -36,7 +37,8 @@ func Owners(p Problem, deadline float64) []int32 {
 	return best
 }
 
-func (p Problem) loads(owner []int32) []float64 {
+// Loads returns the weight on each rank, under the given owners.
+func (p Problem) Loads(owner []int32) []float64 {
 	loads := make([]float64, len(p.Speed))
 	for v, rank := range owner {
 		loads[rank] += p.Weight[v]
@@ -46,14 +48,14 @@ func (p Problem) loads(owner []int32) []float64 {
 
 // Finish returns when the slowest rank is done, under the given owners.
 func (p Problem) Finish(owner []int32) (latest float64) {
-	for rank, load := range p.loads(owner) {
+	for rank, load := range p.Loads(owner) {
 		latest = max(latest, load/p.Speed[rank])
 	}
 	return latest
 }
 
-// Moved returns the size of the items that the given owners move.
-func (p Problem) Moved(owner []int32) (size float64) {
+// moved returns the size of the items that the given owners move.
+func (p Problem) moved(owner []int32) (size float64) {
 	for v, rank := range owner {
 		if rank != p.Owner[v] {
 			size += p.Size[v]
@@ -82,43 +84,26 @@ type packer struct {
 }
 
 func newPacker(p Problem) *packer {
-	return &packer{Problem: p, load: p.loads(p.Owner), byRank: p.members(p.Owner), ordered: make([]bool, len(p.Speed))}
+	return &packer{Problem: p, load: p.Loads(p.Owner), byRank: p.members(p.Owner), ordered: make([]bool, len(p.Speed))}
 }
 
 func (k *packer) bestValueFirst(rank int32) []int32 {
 	if !k.ordered[rank] {
 		k.ordered[rank] = true
-		sortDescending(k.byRank[rank], func(v int32) float64 { return k.Weight[v] / k.Size[v] })
+		bulk.SortByKey(k.byRank[rank], func(v int32) float64 { return -k.Weight[v] / k.Size[v] })
 	}
 	return k.byRank[rank]
 }
 
 func (k *packer) heaviestFirst() []int32 {
 	if k.byWeight == nil {
-		k.byWeight = slices.Concat(k.byRank...)
-		sortDescending(k.byWeight, func(v int32) float64 { return k.Weight[v] })
+		k.byWeight = k.sortByWeight(slices.Concat(k.byRank...))
 	}
 	return k.byWeight
 }
 
-func sortDescending(items []int32, key func(int32) float64) {
-	type keyed struct {
-		key  float64
-		item int32
-	}
-	all := make([]keyed, len(items))
-	for i, v := range items {
-		all[i] = keyed{key(v), v}
-	}
-	slices.SortFunc(all, func(a, b keyed) int {
-		if a.key != b.key {
-			return cmp.Compare(b.key, a.key)
-		}
-		return int(a.item - b.item)
-	})
-	for i := range all {
-		items[i] = all[i].item
-	}
+func (k *packer) sortByWeight(items []int32) []int32 {
+	return bulk.SortByKey(items, func(v int32) float64 { return -k.Weight[v] })
 }
 
 // cheapest returns owners that meet the deadline, or nil. Heavy items make for few moves,
@@ -126,14 +111,17 @@ func sortDescending(items []int32, key func(int32) float64) {
 func (k *packer) cheapest(deadline float64) (best []int32) {
 	for _, share := range []float64{1, 0.5, 0.25} {
 		a := k.attempt(deadline, share)
-		if a.placeInFreeRoom() {
-			if best == nil || k.Moved(a.owner) < k.Moved(best) {
-				best = a.owner
-			}
-			break
+		fitsFreely := a.placeInFreeRoom()
+		fits := fitsFreely
+		if !fits {
+			a = k.attempt(deadline, share)
+			fits = a.placeByDisplacing()
 		}
-		if a = k.attempt(deadline, share); a.placeByDisplacing() && (best == nil || k.Moved(a.owner) < k.Moved(best)) {
+		if fits && (best == nil || k.moved(a.owner) < k.moved(best)) {
 			best = a.owner
+		}
+		if fitsFreely {
+			break
 		}
 	}
 	return k.exhaust(deadline, best)

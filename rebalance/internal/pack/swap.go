@@ -9,7 +9,7 @@ const maxSwapSteps = 20_000_000
 // exchanging it for a lighter one, until it meets the deadline or nothing helps.
 func (p Problem) swap(owner []int32, deadline float64) []int32 {
 	owner = slices.Clone(owner)
-	load := p.loads(owner)
+	load := p.Loads(owner)
 	for steps := 0; steps < maxSwapSteps; {
 		slowest := int32(0)
 		for rank := range int32(len(load)) {

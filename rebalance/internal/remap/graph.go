@@ -3,6 +3,8 @@ package remap
 import (
 	"runtime"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // Graph holds the items and what they exchange. Each edge is listed at both its ends.
@@ -29,7 +31,7 @@ func (g *Graph) edgesOf(v int32) []Edge { return g.Edges[g.Start[v]:g.Start[v+1]
 
 func (g *Graph) items() int32 { return int32(len(g.Weight)) }
 
-func (g *Graph) sizePerWeight() float64 { return sum(g.Size) / (sum(g.Weight) + tiny) }
+func (g *Graph) sizePerWeight() float64 { return bulk.Sum(g.Size) / (bulk.Sum(g.Weight) + tiny) }
 
 // typicalWeight is that of the item to which a random unit of work belongs.
 func (g *Graph) typicalWeight() float64 {
@@ -37,7 +39,7 @@ func (g *Graph) typicalWeight() float64 {
 	for _, w := range g.Weight {
 		squares += w * w
 	}
-	return squares / sum(g.Weight)
+	return squares / bulk.Sum(g.Weight)
 }
 
 // level is a graph in a hierarchy.
@@ -82,7 +84,7 @@ func (g *Graph) coarsen(heaviest []float64) (*Graph, []int32) {
 	coarse := &Graph{Start: make([]int32, n+1), Weight: make([]float64, n), Size: make([]float64, n), Home: make([]int32, n)}
 	chunks := min(runtime.GOMAXPROCS(0), maxChunks)
 	parts := make([][]Edge, chunks)
-	runTasks(chunks, nil, chunks, func(i int) {
+	bulk.InParallel(chunks, chunks, func(i int) {
 		slot := make([]int32, n) // one past where the current group's edge to each other group is
 		edges := make([]Edge, 0, len(g.Edges)*3/4/chunks)
 		for c := i * n / chunks; c < (i+1)*n/chunks; c++ {
@@ -113,10 +115,7 @@ func (g *Graph) coarsen(heaviest []float64) (*Graph, []int32) {
 
 // group returns each item's group, the items in order of group, and where each group starts among them.
 func (g *Graph) group(heaviest []float64) (group, members, starts []int32) {
-	group, members = make([]int32, g.items()), make([]int32, 0, g.items())
-	for v := range group {
-		group[v] = none
-	}
+	group, members = slices.Repeat([]int32{none}, len(g.Weight)), make([]int32, 0, g.items())
 	for seed := range g.items() {
 		if group[seed] != none {
 			continue

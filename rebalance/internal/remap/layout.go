@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"sync/atomic"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // layout gives each item of a graph an owner. Its cost is the cut, plus price for
@@ -130,9 +132,9 @@ func (l *layout) boundaries() []boundary {
 	}
 	// Each rank finds its own side of its boundaries.
 	sides := make([][]boundary, len(l.load))
-	inChunks(len(l.load), l.threads, func(first, end int) {
+	bulk.InParallel(l.threads, l.threads, func(thread int) {
 		place := make([]int32, len(l.load))
-		for rank := first; rank < end; rank++ {
+		for rank := thread; rank < len(l.load); rank += l.threads {
 			sides[rank] = l.sidesOf(int32(rank), exposed[rank], place)
 		}
 	})

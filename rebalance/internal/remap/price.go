@@ -3,6 +3,8 @@ package remap
 import (
 	"cmp"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // price says how much cut a move is worth.
@@ -32,7 +34,7 @@ func priceOf(g *Graph, before *layout) price {
 		edges += float64(e.Weight)
 	}
 	meanEdge := cmp.Or(edges/float64(max(len(g.Edges), 1)), 1)
-	cut, size := before.cut(), sum(before.Size)+tiny
+	cut, size := before.cut(), bulk.Sum(before.Size)+tiny
 	cutPerSize := cmp.Or(cut, meanEdge) / size
 
 	at := func(relative float64) price { return price{relative * cutPerSize, relative, relative * cutPerSize} }
@@ -53,7 +55,7 @@ func priceOf(g *Graph, before *layout) price {
 func looksFresh(g *Graph, l *layout) bool {
 	const maxSpread, maxPiecesPerRank = 0.06, 1.25
 	even := func(amounts []float64) bool {
-		mean := sum(amounts) / float64(len(amounts))
+		mean := bulk.Sum(amounts) / float64(len(amounts))
 		return slices.Min(amounts) >= (1-maxSpread)*mean && slices.Max(amounts) <= (1+maxSpread)*mean
 	}
 	counts := make([]float64, len(l.load))
@@ -74,11 +76,4 @@ func (p price) reshapes() bool { return p.relative < reshapePrice }
 func (p price) islandHops(trial int) float64 {
 	factors := []float64{1, 0.3, 2.5}
 	return 1 + factors[trial%len(factors)]*min(8/p.relative, 2)
-}
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
 }

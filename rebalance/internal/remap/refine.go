@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 	"github.com/outlierprobe/outlierprobe/rebalance/taskgraph"
 )
 
@@ -15,7 +16,7 @@ func (l *layout) refine(passes ...func(p *pair, boundary []int32)) {
 			return !changed[b.ranks[0]] && !changed[b.ranks[1]] || l.onlyNearMoves && !slices.ContainsFunc(b.items, l.isAway)
 		})
 		moved := make([][]int32, len(boundaries))
-		runTasks(len(boundaries), l.waits(boundaries), l.threads, func(i int) {
+		l.forEach(boundaries, func(i int) {
 			p := l.openPair(boundaries[i].ranks, false)
 			pass(p, boundaries[i].items)
 			moved[i] = p.close()
@@ -32,40 +33,28 @@ func (l *layout) refine(passes ...func(p *pair, boundary []int32)) {
 
 func (l *layout) isAway(v int32) bool { return l.owner[v] != l.Home[v] }
 
-// waits makes each boundary wait for the earlier ones of its ranks.
-func (l *layout) waits(boundaries []boundary) (waits []taskgraph.Edge) {
-	latest := slices.Repeat([]int{-1}, len(l.load))
+// forEach calls do for each boundary, after the earlier ones of its ranks.
+func (l *layout) forEach(boundaries []boundary, do func(i int)) {
+	if l.threads == 1 || len(boundaries) < 2 {
+		bulk.InParallel(len(boundaries), 1, do)
+		return
+	}
+	var waits []taskgraph.Edge
+	latest := slices.Repeat([]int{none}, len(l.load))
 	for i, b := range boundaries {
 		for _, rank := range b.ranks {
-			if latest[rank] >= 0 {
+			if latest[rank] != none {
 				waits = append(waits, taskgraph.Edge{From: latest[rank], To: i})
 			}
 			latest[rank] = i
 		}
 	}
-	return waits
-}
-
-// runTasks calls do for each task, on several threads where waits allows. All waits point forwards.
-func runTasks(tasks int, waits []taskgraph.Edge, threads int, do func(task int)) {
-	if threads == 1 || tasks < 2 {
-		for task := range tasks {
-			do(task)
-		}
-		return
-	}
-	g, err := taskgraph.New(tasks, waits)
+	g, err := taskgraph.New(len(boundaries), waits)
 	must(err)
-	must(g.Run(context.Background(), threads, func(task int) error {
-		do(task)
+	must(g.Run(context.Background(), l.threads, func(i int) error {
+		do(i)
 		return nil
 	}))
-}
-
-// inChunks divides 0 to n-1 among the threads.
-func inChunks(n, threads int, do func(first, end int)) {
-	chunks := min(n, threads)
-	runTasks(chunks, nil, threads, func(i int) { do(i*n/chunks, (i+1)*n/chunks) })
 }
 
 // must is for calls whose limits are wider than those of a Graph.

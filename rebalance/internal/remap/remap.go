@@ -12,6 +12,8 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // Owners returns a new owner for each item. Items that are heavy next to the
@@ -88,7 +90,7 @@ func (s *search) bestTrial() *layout {
 	// Together the trials take about as long as one on the finest graph would, or a few milliseconds.
 	count := min(max((len(s.levels[0].Edges)+spareEdges)/(len(g.Edges)+1), minTrials), maxTrials)
 	trials, costs := make([]*layout, count), make([]float64, count)
-	runTasks(count, nil, runtime.GOMAXPROCS(0), func(i int) {
+	bulk.InParallel(count, runtime.GOMAXPROCS(0), func(i int) {
 		trials[i] = s.trial(i)
 		costs[i] = s.cost(trials[i])
 	})
