@@ -102,20 +102,22 @@ func TestTablesOfOtherRanksAreJoined(t *testing.T) {
 
 func TestRunsAreNotMerged(t *testing.T) {
 	for name, paths := range map[string][]string{
-		"prefixes":   {profilers + "skewed.0.prof", profilers + "balanced.1.prof"},
-		"a folder":   {profilers},
-		"twice":      {profilers + "skewed", profilers + "skewed.1.prof"},
-		"reports":    {profilers + "skewed.mpiP", profilers + "balanced.mpiP"},
-		"kinds":      {profilers + "skewed", profilers + "talp.skewed.json"},
-		"sizes":      {folderOf(t, "a", fixture(t, "skewed.3.prof"), "b", fixture(t, "one-sided.1.prof"))},
-		"lists":      {folderOf(t, "a", "1\n2\n", "b", "3\n4\n")},
-		"tables":     {folderOf(t, "a", "rank,size\n0,5\n", "b", "rank,size\n0,6\n")},
-		"columns":    {folderOf(t, "a", "rank,size\n0,5\n", "b", "rank,cells\n1,6\n")},
-		"cat mpiP":   {folderOf(t, "a", fixture(t, "skewed.mpiP")+fixture(t, "balanced.mpiP"))},
-		"cat IPM":    {folderOf(t, "a", fixture(t, "skewed.ipm.xml")+fixture(t, "skewed.ipm.xml"))},
-		"cat tables": {folderOf(t, "a", "rank,size\n0,5\nrank,size\n0,6\n")},
-		"run column": {folderOf(t, "a", "run,rank,size\n1,0,5\n2,0,6\n")},
-		"two hosts":  {folderOf(t, "a", "rank,host,size\n0,a,5\n0,b,6\n")},
+		"prefixes":     {profilers + "skewed.0.prof", profilers + "balanced.1.prof"},
+		"a folder":     {profilers},
+		"twice":        {profilers + "skewed", profilers + "skewed.1.prof"},
+		"reports":      {profilers + "skewed.mpiP", profilers + "balanced.mpiP"},
+		"kinds":        {profilers + "skewed", profilers + "talp.skewed.json"},
+		"sizes":        {folderOf(t, "a", fixture(t, "skewed.3.prof"), "b", fixture(t, "one-sided.1.prof"))},
+		"lists":        {folderOf(t, "a", "1\n2\n", "b", "3\n4\n")},
+		"tables":       {folderOf(t, "a", "rank,size\n0,5\n", "b", "rank,size\n0,6\n")},
+		"columns":      {folderOf(t, "a", "rank,size\n0,5\n", "b", "rank,cells\n1,6\n")},
+		"cat mpiP":     {folderOf(t, "a", fixture(t, "skewed.mpiP")+fixture(t, "balanced.mpiP"))},
+		"cat IPM":      {folderOf(t, "a", fixture(t, "skewed.ipm.xml")+fixture(t, "skewed.ipm.xml"))},
+		"cat tables":   {folderOf(t, "a", "rank,size\n0,5\nrank,size\n0,6\n")},
+		"run column":   {folderOf(t, "a", "run,rank,size\n1,0,5\n2,0,6\n")},
+		"runs in turn": {folderOf(t, "a", "run,rank,size\n1,0,5\n2,1,6\n1,1,5\n")},
+		"logs":         {folderOf(t, "a", "Rank 0 took 1 s\nRank 1 took 1 s\n", "b", "Rank 1 took 1 s\n")},
+		"two hosts":    {folderOf(t, "a", "rank,host,size\n0,a,5\n0,b,6\n")},
 	} {
 		_, err := Read(paths...)
 		assert.ErrorIs(t, err, errOneRun, name)

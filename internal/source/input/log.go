@@ -59,7 +59,7 @@ func newRankLog(f *figures) *rankLog {
 func (l *rankLog) read(in *files.Input) error {
 	head, _ := in.Head() // it has been read before
 	lines, joiner := in.Lines(), newTagJoiner(head)
-	l.sections.id([]byte(in.Name))
+	l.sections.id(fmt.Appendf(nil, "file %d (%s)", max(1, len(l.sections.names)), in.Name))
 	l.heading, l.expectedRows = -1, min(int(in.SizeHint())/16, profile.MaxRanks/4)
 	var err error
 	for err == nil && lines.Scan() {

@@ -28,10 +28,10 @@ func Files(paths ...string) ([]string, error) {
 }
 
 func expand(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	if path != "-" && err == nil && info.IsDir() {
+	if isFolder(path) {
 		return expandFolder(path)
 	}
+	info, err := os.Stat(path)
 	// A prefix is often the name of the program, which lies in the same folder.
 	isProgram := err == nil && info.Mode()&0o111 != 0 && filepath.Ext(path) == ""
 	if path == "-" || !isProgram && !errors.Is(err, fs.ErrNotExist) {
@@ -74,10 +74,14 @@ func filesIn(folder string) ([]string, error) {
 	var names []string
 	for _, entry := range entries {
 		name := filepath.Join(folder, entry.Name())
-		info, err := os.Stat(name) // a broken link is an error once it is opened
-		if !strings.HasPrefix(entry.Name(), ".") && (err != nil || info.Mode().IsRegular()) {
+		if !strings.HasPrefix(entry.Name(), ".") && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink && !isFolder(name)) {
 			names = append(names, name)
 		}
 	}
 	return names, err
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return path != "-" && err == nil && info.IsDir()
 }

@@ -58,7 +58,7 @@ var (
 	denialWords  = strings.Fields("non not no outside without excluding excl")
 	countWords   = strings.Fields(`size sizes count counts n num number calls messages msgs bytes volume memory mem rss load weight cells elements
 		particles atoms points items rows tasks blocks vertices edges nodes dofs nnz nonzeros nlocal ncells natoms nparticles samples iterations`)
-	clockWords   = strings.Fields("start started begin end ended stop timestamp stamp date unix timeout limit deadline eta remaining left")
+	clockWords   = strings.Fields("start started begin end ended stop timestamp stamp date unix timeout limit deadline remaining")
 	rateWords    = strings.Fields("rate throughput bandwidth speed speedup efficiency flops gflops mflops")
 	idWords      = strings.Fields("id idx index row no pid rank cpu gpu device core numa socket thread threads offset seed x y z loss residual error checksum result")
 	extremeWords = strings.Fields("min minimum max maximum std stddev")
@@ -104,7 +104,7 @@ func roleOf(c table.Column, besideTimes bool) role {
 	case last.has(idWords...) && !n.has("per") && !saysTime && c.Unit.Measures == "",
 		n.has(rateWords...) || n.has("per") && last.has("s", "sec", "second"),
 		n.has(clockWords...) && !n.has("to"), // but "end to end" is a time
-		n.has("unnamed"), n.has("percent") && (waits || sends):
+		n.has("unnamed"), c.Key == "eta", n.has("percent") && (waits || sends):
 		return labelRole
 	case !saysTime && (saysAmount || !impliesTime):
 		return sizeRole

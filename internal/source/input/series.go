@@ -162,7 +162,7 @@ func (f *figures) claim(rank int, host []byte) error {
 	if f.Ranks > profile.MaxRanks || len(f.series) > table.MaxColumns || f.Ranks*len(f.series) > maxValues {
 		return fmt.Errorf("%d ranks and %d columns or timers pass the limit of %d ranks, %d columns, or %d for their product", f.Ranks, len(f.series), profile.MaxRanks, table.MaxColumns, maxValues)
 	}
-	if section := f.sections.last; section > 1 {
+	if section := f.sections.last; section > 1 || f.owners != nil {
 		if err := f.claimForSection(rank, section); err != nil {
 			return err
 		}

@@ -36,15 +36,16 @@ type Column struct {
 }
 
 var (
-	camelHump = regexp.MustCompile(`([a-z]{2})([A-Z])|([A-Z]{2})([A-Z][a-z]{2})`)
-	nameWord  = regexp.MustCompile(`[\pL\pN]+`)
+	camelHump    = regexp.MustCompile(`([a-z]{2})([A-Z])|([A-Z]{2})([A-Z][a-z]{2})`)
+	signsAsWords = strings.NewReplacer("%", " percent ", "/", " per ")
+	nameWord     = regexp.MustCompile(`[\pL\pN]+`)
 )
 
 // NewColumn returns a column of that name, as in a file with commas.
 func NewColumn(name string) Column {
 	c := Column{Name: name, separator: ','}
 	text := strings.ToLower(camelHump.ReplaceAllString(norm.NFKC.String(name), "$1$3 $2$4"))
-	c.Words = nameWord.FindAllString(strings.NewReplacer("%", " percent ", "/", " per ").Replace(text), -1)
+	c.Words = nameWord.FindAllString(signsAsWords.Replace(text), -1)
 	if len(c.Words) > 0 && !slices.Contains(c.Words, "per") {
 		last := c.Words[len(c.Words)-1]
 		// Outside brackets, "min" is more likely a minimum and "b" a letter.

@@ -210,7 +210,7 @@ func (r reading) provenMark() byte {
 func readingOf(cell []byte) reading {
 	r := reading{withPoint: math.NaN(), withComma: math.NaN()}
 	cell, _, _ = bytes.Cut(cell, []byte(" #"))
-	if len(cell) > maxNumberLength || !bytes.ContainsFunc(cell, unicode.IsDigit) {
+	if len(cell) > maxNumberLength || !bytes.ContainsFunc(cell, unicode.IsDigit) || cell[0] >= 'A' && cell[0] <= 'z' {
 		return r
 	}
 	// This makes full-width digits, no-break spaces and the like plain, and drops the colon of "3: 100".
