@@ -118,7 +118,8 @@ func (l *rankLog) formOfText(text []byte) *form {
 		}
 		inDigits = isDigit
 	}
-	l.shape, l.places = shape, append(places, len(l.line))
+	places = append(places, len(l.line))
+	l.shape, l.places = shape, places
 	f, known := l.forms[string(l.shape)]
 	if known && (f != nil || l.heading < 0) {
 		return f

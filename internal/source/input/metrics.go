@@ -108,6 +108,9 @@ func (f *figures) measureOf(s *series) profile.Measure {
 		return m
 	}
 	m := profile.MeasureNamed(s.Name)
+	if s.byUser {
+		m.Role = profile.Size
+	}
 	if s.role.isTime() {
 		m.Unit, m.Role = profile.Seconds, cmp.Or(map[role]profile.Role{waitingRole: profile.Waiting, elapsedRole: profile.Elapsed}[s.role], profile.Work)
 	} else if s.Unit == (table.Unit{Measures: table.Size, Scale: 1}) && m != profile.BareSize {

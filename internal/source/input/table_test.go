@@ -243,6 +243,12 @@ func TestColumnsThatMeanSomething(t *testing.T) {
 	assert.Nil(t, p.Records)
 }
 
+func TestTheUsersRoleOutranksAKnownName(t *testing.T) {
+	p, err := optionsOf(t, "--column", "compute_seconds=size").Read(folderOf(t, "in", "rank,compute_seconds\n0,1\n1,5\n"))
+	require.NoError(t, err)
+	assert.Equal(t, profile.Size, p.Metrics[0].Role)
+}
+
 func TestMessagesBecomeTraffic(t *testing.T) {
 	p := mustRead(t, "src,dst,bytes\n0,1,10\n1,0,5\n0,1,20\n1,-2,0\n0,0,1\n")
 	assert.Equal(t, []float64{31, 5}, p.Values(profile.MeasureNamed("bytes")))
