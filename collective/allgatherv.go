@@ -26,7 +26,7 @@ func Allgatherv[T outlier.Number](c Comm, local []T) (all []T, counts []int, err
 	if err != nil {
 		return nil, nil, err
 	}
-	all = make([]T, sum(counts))
+	all = raw.Uncleared[T](int(sum(counts)))
 	if err := r.run(raw.Bytes(local), raw.Bytes(all)); err != nil {
 		return nil, nil, err
 	}

@@ -36,14 +36,19 @@ func Allreduce[T outlier.Number](c Comm, x []T, op Op) error {
 	if op < Sum || op > Max {
 		fault = fmt.Errorf("Allreduce has no %v: use Sum, Min or Max", op)
 	}
+	// One value fits in the opening.
+	if len(x) == 1 && c.Size() <= flatRanks {
+		return openWithValues(c, what, x[0], fault, func(all []T) {
+			for rank := 1; rank < len(all); rank++ {
+				combine(op, all[:1], all[rank:])
+			}
+			x[0] = all[0]
+		})
+	}
 	if err := open(c, what, fault); err != nil {
 		return err
 	}
-	exchange, err := exchangerOf(c)
-	if err != nil {
-		return err
-	}
-	return allreduce(c, exchange, x, op)
+	return allreduce(c, shortcut, x, op)
 }
 
 // shortBytes is the size up to which a reduction's time is that of its rounds, and not of its bytes.
@@ -58,7 +63,7 @@ func allreduce[T outlier.Number](c Comm, exchange exchanger, x []T, op Op) error
 	}
 	s := newScratch()
 	defer s.release()
-	b := butterfly[T]{exchange: exchange, scratch: s, op: op, rank: c.Rank(), size: c.Size(), width: 1 << (bits.Len(uint(c.Size())) - 1)}
+	b := butterfly[T]{comm: c, exchange: exchange, scratch: s, op: op, rank: c.Rank(), size: c.Size(), width: 1 << (bits.Len(uint(c.Size())) - 1)}
 	return b.run(x)
 }
 
@@ -66,6 +71,7 @@ func allreduce[T outlier.Number](c Comm, exchange exchanger, x []T, op Op) error
 // bit. A long vector is halved from round to round and put together on the way back, so that a rank receives twice
 // its length in all. A short one travels whole, in half as many rounds.
 type butterfly[T outlier.Number] struct {
+	comm       Comm
 	exchange   exchanger
 	scratch    *scratch
 	op         Op
@@ -126,7 +132,7 @@ const pieceBytes = 512 << 10
 // swap sends and receives in pieces.
 func (b *butterfly[T]) swap(peer int, send, recv []T) error {
 	for n := pieceBytes / raw.Size[T](); len(send) > 0 || len(recv) > 0; {
-		if err := sendReceive(b.exchange, b.scratch, peer, cut(&send, n), peer, cut(&recv, n)); err != nil {
+		if err := sendReceive(b.comm, b.exchange, b.scratch, peer, cut(&send, n), peer, cut(&recv, n)); err != nil {
 			return err
 		}
 	}

@@ -25,39 +25,26 @@ func AlltoallvInto[T outlier.Number](c Comm, send, recv [][]T) error {
 	s := newScratch()
 	defer s.release()
 	lengths, err := openAlltoallv(c, s, send, recv)
-	if err != nil {
-		return err
-	}
-	exchange, err := exchangerOf(c)
 	if err == nil && slices.Contains(lengths, uneven) {
-		err = transposeLengths(c, exchange, s, send, lengths)
+		err = transposeLengths(c, s, send, lengths)
 	}
 	if err != nil {
 		return err
 	}
 	self, size := c.Rank(), c.Size()
 	lengths[self] = len(send[self])
-	farthest := size // around the ring, which is the rank itself
-	if cap(recv[self]) < lengths[self] {
-		recv[self] = slices.Clone(send[self]) // unlike other new memory, this is not cleared first
-		farthest--
-	}
 	// Each rank starts with the one after it, or all would send to rank 0 at once.
-	s.messages = s.messages[:0]
-	for distance := 1; distance <= farthest; distance++ {
-		if to := (self + distance) % size; len(send[to]) > 0 {
-			s.messages = append(s.messages, Message{Peer: to, Data: raw.Bytes(send[to])})
+	s.messages = slices.Grow(s.messages[:0], 2*size)
+	sends, recvs := s.messages[:size], s.messages[size:2*size]
+	for i := range size {
+		to, from := (self+1+i)%size, (self+size-1-i)%size
+		if cap(recv[from]) < lengths[from] {
+			recv[from] = raw.Uncleared[T](max(lengths[from], cap(recv[from])*5/4))
 		}
+		recv[from] = recv[from][:lengths[from]]
+		sends[i], recvs[i] = Message{to, raw.Bytes(send[to])}, Message{from, raw.Bytes(recv[from])}
 	}
-	sends := len(s.messages)
-	for distance := 1; distance <= farthest; distance++ {
-		from := (self + size - distance) % size
-		recv[from] = slices.Grow(recv[from][:0], lengths[from])[:lengths[from]]
-		if lengths[from] > 0 {
-			s.messages = append(s.messages, Message{Peer: from, Data: raw.Bytes(recv[from])})
-		}
-	}
-	return exchange(s.messages[:sends], s.messages[sends:])
+	return shortcut(c, sends, recvs)
 }
 
 // uneven stands for the length of a rank's blocks where they differ.
@@ -103,7 +90,7 @@ func commonLength[T outlier.Number](send [][]T, self int) int {
 
 // transposeLengths fills lengths with those of the blocks that come to the caller, in log P rounds (Bruck's algorithm).
 // A length that must go d ranks further stays at index d, and makes one hop for each bit of d.
-func transposeLengths[T outlier.Number](c Comm, exchange exchanger, s *scratch, send [][]T, lengths []int) error {
+func transposeLengths[T outlier.Number](c Comm, s *scratch, send [][]T, lengths []int) error {
 	self, size := c.Rank(), c.Size()
 	byDistance, outgoing, incoming := borrow[int](s, size), borrow[int](s, size/2), borrow[int](s, size/2)
 	for distance := range byDistance {
@@ -114,7 +101,7 @@ func transposeLengths[T outlier.Number](c Comm, exchange exchanger, s *scratch, 
 		for distance := hop; distance < size; distance = (distance + 1) | hop {
 			outgoing = append(outgoing, byDistance[distance])
 		}
-		if err := sendReceive(exchange, s, (self+hop)%size, outgoing, (self+size-hop)%size, incoming[:len(outgoing)]); err != nil {
+		if err := sendReceive(c, shortcut, s, (self+hop)%size, outgoing, (self+size-hop)%size, incoming[:len(outgoing)]); err != nil {
 			return err
 		}
 		for i, distance := 0, hop; distance < size; i, distance = i+1, (distance+1)|hop {

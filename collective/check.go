@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/outlierprobe/outlierprobe/outlier"
 )
@@ -41,12 +40,10 @@ func Check[T outlier.Number](c Comm, local T, r outlier.Rule) (s outlier.Summary
 	return s, err
 }
 
-// verdict is a Summary without its lists, or the load that prevents one, as it travels down the tree.
+// verdict travels down the tree. Its Summary's lists are nil, so that it holds no pointer.
 type verdict struct {
-	max, baseline, mean, ratio, balance, min, stdDev float64
-
+	outlier.Summary
 	outliers, idle int
-	imbalanced     bool
 	failed         bool
 	bad            outlier.LoadError
 }
@@ -56,10 +53,16 @@ func checkAtRoot[T outlier.Number](t tree, local T, r outlier.Rule) (outlier.Sum
 	if err != nil {
 		return outlier.Summary{}, err
 	}
-	found, ranks := make([]verdict, 1), []int(nil)
+	var s outlier.Summary
+	found := make([]verdict, 1)
 	v := &found[0]
 	if t.rank == 0 {
-		*v, ranks = judge(loads, r)
+		s, err = outlier.Analyze(loads, r)
+		*v = verdict{Summary: s, outliers: len(s.Outliers), idle: len(s.Idle)}
+		v.Outliers, v.Idle = nil, nil
+		if bad, ok := errors.AsType[*outlier.LoadError](err); ok {
+			v.failed, v.bad = true, *bad
+		}
 	}
 	if err := broadcast(t, found); err != nil {
 		return outlier.Summary{}, err
@@ -68,34 +71,13 @@ func checkAtRoot[T outlier.Number](t tree, local T, r outlier.Rule) (outlier.Sum
 		return outlier.Summary{}, badLoad(v.bad)
 	}
 	if t.rank != 0 {
-		ranks = make([]int, v.outliers+v.idle)
+		s = v.Summary
+		s.Outliers, s.Idle = append([]int(nil), make([]int, v.outliers)...), append([]int(nil), make([]int, v.idle)...)
 	}
-	if err := broadcast(t, ranks); err != nil {
-		return outlier.Summary{}, err
+	if err := broadcast(t, s.Outliers); err != nil {
+		return s, err
 	}
-	s := outlier.Summary{
-		Max: v.max, Baseline: v.baseline, Mean: v.mean, Ratio: v.ratio, Balance: v.balance, Min: v.min, StdDev: v.stdDev,
-		Imbalanced: v.imbalanced, N: t.comm.Size(), Rule: r,
-	}
-	if v.outliers > 0 {
-		s.Outliers = slices.Clip(ranks[:v.outliers])
-	}
-	if v.idle > 0 {
-		s.Idle = ranks[v.outliers:]
-	}
-	return s, nil
-}
-
-// judge returns the verdict by a valid rule, and its outliers followed by its idle ranks.
-func judge[T outlier.Number](loads []T, r outlier.Rule) (verdict, []int) {
-	s, err := outlier.Analyze(loads, r)
-	if bad, ok := errors.AsType[*outlier.LoadError](err); ok {
-		return verdict{failed: true, bad: *bad}, nil
-	}
-	return verdict{
-		max: s.Max, baseline: s.Baseline, mean: s.Mean, ratio: s.Ratio, balance: s.Balance, min: s.Min, stdDev: s.StdDev,
-		outliers: len(s.Outliers), idle: len(s.Idle), imbalanced: s.Imbalanced,
-	}, slices.Concat(s.Outliers, s.Idle)
+	return s, broadcast(t, s.Idle)
 }
 
 func badLoad(bad outlier.LoadError) error {

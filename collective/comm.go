@@ -49,12 +49,8 @@ type Starter interface {
 // Shortcutter is a Comm with a faster Exchange for the ranks of a collective call, who are known
 // to be there and to agree on every length. [Allreduce] and [Alltoallv] use it.
 type Shortcutter interface {
-	// Shortcut returns that Exchange, which lasts for the call. It is nil on all ranks or on none, and they call Shortcut together.
-	Shortcut() (exchange func(sends, recvs []Message) error, err error)
+	Shortcut(sends, recvs []Message) error
 }
 
-// Message is the data that goes to a peer, or the room for what comes from it.
-type Message struct {
-	Peer int
-	Data []byte
-}
+// Message is a [Block] of bytes.
+type Message = Block[byte]

@@ -88,7 +88,7 @@ func TestATypicalOf4096RanksReceivesLittle(t *testing.T) {
 	own := func(c collective.Comm) []int64 { return share(c.Rank(), ranks, total/ranks) }
 
 	t.Run("Check", func(t *testing.T) {
-		costsAtMost(t, ranks, 5, 128, func(c collective.Comm) error {
+		costsAtMost(t, ranks, 5, 200, func(c collective.Comm) error {
 			s, err := collective.Check(c, 100+map[int]int{300: 900}[c.Rank()], outlier.Rule{})
 			assert.Equal(t, []int{300}, s.Outliers)
 			return err

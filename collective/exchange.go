@@ -53,9 +53,6 @@ func messagesOf[T outlier.Number](blocks []Block[T]) []Message {
 	return messages
 }
 
-// exchanger is a Comm's Exchange, or its shortcut.
-type exchanger func(sends, recvs []Message) error
-
 // withShortcut makes it part of a call whether c has a shortcut, which a wrapper on some ranks only would hide from those.
 func withShortcut(c Comm, what call) call {
 	_, ok := c.(Shortcutter)
@@ -63,19 +60,19 @@ func withShortcut(c Comm, what call) call {
 	return what
 }
 
-// exchangerOf returns the fastest Exchange for a call that has opened.
-func exchangerOf(c Comm) (exchanger, error) {
+// exchanger is Comm.Exchange, or shortcut.
+type exchanger func(c Comm, sends, recvs []Message) error
+
+// shortcut is the fastest Exchange for a call that has opened withShortcut.
+func shortcut(c Comm, sends, recvs []Message) error {
 	if shortcutter, ok := c.(Shortcutter); ok {
-		exchange, err := shortcutter.Shortcut()
-		if exchange != nil || err != nil {
-			return exchange, err
-		}
+		return shortcutter.Shortcut(sends, recvs)
 	}
-	return c.Exchange, nil
+	return c.Exchange(sends, recvs)
 }
 
 // sendReceive exchanges one message each way. Either may be empty.
-func sendReceive[T any](exchange exchanger, s *scratch, to int, send []T, from int, recv []T) error {
+func sendReceive[T any](c Comm, exchange exchanger, s *scratch, to int, send []T, from int, recv []T) error {
 	s.messages = append(s.messages[:0], Message{Peer: to, Data: raw.Bytes(send)}, Message{Peer: from, Data: raw.Bytes(recv)})
-	return exchange(s.messages[:1], s.messages[1:])
+	return exchange(c, s.messages[:1], s.messages[1:])
 }

@@ -97,7 +97,7 @@ func (s *selection[T]) splitByHistogram(whole search[T]) error {
 	s.own = new(classify(s.scratch, m, whole.local, bucketOf, ownCounts))
 	counts := borrow[int64](s.scratch, buckets)
 	copy(counts, ownCounts)
-	if err := allreduce(s.tree.comm, s.tree.comm.Exchange, counts, Sum); err != nil {
+	if err := allreduce(s.tree.comm, Comm.Exchange, counts, Sum); err != nil {
 		return err
 	}
 	s.searchBuckets(whole, bucketOf, ownCounts, counts)

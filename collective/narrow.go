@@ -149,7 +149,7 @@ func (s *selection[T]) narrow() error {
 		brackets = append(brackets, b)
 		counts = append(counts, int64(tally.Below), int64(tally.AtLo), int64(len(b.inside)), int64(tally.AtHi), int64(above))
 	}
-	if err := allreduce(s.tree.comm, s.tree.comm.Exchange, counts, Sum); err != nil {
+	if err := allreduce(s.tree.comm, Comm.Exchange, counts, Sum); err != nil {
 		return err
 	}
 	s.searches = s.searches[:0]

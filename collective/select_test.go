@@ -144,6 +144,24 @@ func TestSummarizeAgreesWithGonum(t *testing.T) {
 	}
 }
 
+func TestStatisticsOfMixedSigns(t *testing.T) {
+	const n, ranks = 20_000, 4
+	require.NoError(t, local.Run(ranks, func(c collective.Comm) error {
+		var own []float64
+		for i := c.Rank(); i < n; i += ranks {
+			own = append(own, float64(i-n/2))
+		}
+		s, err := collective.Summarize(c, own)
+		assert.InDeltaSlice(t, []float64{-n / 2, n/2 - 1, -0.5, math.Sqrt((n*n - 1) / 12.0)}, []float64{s.Min, s.Max, s.Mean, s.StdDev}, 1e-9)
+		if c.Rank() == 2 {
+			own[7] = math.NaN()
+		}
+		_, refused := collective.Quantiles(c, own, percentiles(99))
+		assert.ErrorContains(t, refused, "rank 2: index 7: NaN")
+		return err
+	}))
+}
+
 func TestRatioFindsABadLoadInLargeData(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(1), -1} {
 		err := local.Run(3, func(c collective.Comm) error {

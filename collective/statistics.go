@@ -49,7 +49,7 @@ func Ratio[T outlier.Number](c Comm, local []T, q float64) (float64, error) {
 		return 0, err
 	}
 	most := []T{own.most}
-	if err := allreduce(c, c.Exchange, most, Max); err != nil {
+	if err := allreduce(c, Comm.Exchange, most, Max); err != nil {
 		return 0, err
 	}
 	return outlier.RatioOf(float64(most[0]), float64(values[0])), nil

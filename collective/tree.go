@@ -62,7 +62,7 @@ func (t tree) sendToParent(data []byte) error {
 // broadcast copies rank 0's x into every other rank's, which has the same length.
 func broadcast[T any](t tree, x []T) error {
 	data := raw.Bytes(x)
-	if t.rank != 0 {
+	if t.rank != 0 && len(x) > 0 {
 		if err := t.comm.Exchange(nil, []Message{{Peer: t.parent, Data: data}}); err != nil {
 			return err
 		}

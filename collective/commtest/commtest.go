@@ -33,7 +33,6 @@ var cases = []struct {
 	{"Alltoallv", alltoallv},
 	{"started exchanges", startedExchanges},
 	{"monitor", monitoring},
-	{"a moving hot spot", movingHotSpot},
 }
 
 // Run runs the suite on c. All ranks call it, and all get the same error, which

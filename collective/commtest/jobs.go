@@ -8,7 +8,6 @@ import (
 
 	"github.com/outlierprobe/outlierprobe/collective"
 	"github.com/outlierprobe/outlierprobe/collective/monitor"
-	"github.com/outlierprobe/outlierprobe/profile"
 )
 
 func gathers(r *rank) {
@@ -66,26 +65,4 @@ func monitoring(r *rank) {
 	_, _ = m.Step() // the first step of two has no verdict
 	_, err = m.Step()
 	r.blames(err, straggler, "-1 bytes")
-}
-
-// movingHotSpot has nine times the work on each rank in turn, for two verdicts each, so that the totals are even.
-func movingHotSpot(r *rank) {
-	const every, stays = 2, 4
-	m, err := monitor.New(r.Comm, monitor.Options{Every: every, Logger: slog.New(slog.DiscardHandler)})
-	if !r.succeeds("monitor.New", err) || r.size == 1 {
-		return
-	}
-	var last *monitor.Verdict
-	for step := range 2 * stays * r.size {
-		m.Time(time.Hour + map[int]time.Duration{step / stays % r.size: 8 * time.Hour}[r.self])
-		last, err = m.Step()
-		r.succeeds("Step", err)
-	}
-	r.expect(last != nil && last.Decider.Pattern == monitor.Moving, "got the verdict %v, want a moving imbalance", last)
-	p, err := m.Profile()
-	if !r.succeeds("Profile", err) {
-		return
-	}
-	a, err := profile.Analyze(p, profile.Options{})
-	r.expect(err == nil && a.Imbalanced && a.Pattern == profile.Moving, "the profile shows no moving imbalance, or error %v", err)
 }

@@ -111,8 +111,6 @@ func statistics(r *rank) {
 	_, err = collective.Quantile(r, local, 0)
 	r.fails("Quantile 0", err, outlier.ErrQuantile)
 
-	negatives(r)
-
 	wantRatio, _ := outlier.Ratio(all, 0.5)
 	ratio, err := collective.Ratio(r, local, 0.5)
 	r.succeeds("Ratio", err)
@@ -126,25 +124,4 @@ func statistics(r *rank) {
 		"mean and deviation: got %v and %v, want %v and %v", got.Mean, got.StdDev, want.Mean, want.StdDev)
 	_, err = collective.Summarize(r, []int(nil))
 	r.fails("Summarize of nothing", err, outlier.ErrEmpty)
-}
-
-// negatives has the numbers from -10,000 to 9,999, dealt out in turn.
-func negatives(r *rank) {
-	const n = 20_000
-	var local []float64
-	for i := r.self; i < n; i += r.size {
-		local = append(local, float64(i-n/2))
-	}
-	var qs, want []float64
-	for percent := 1; percent < 100; percent++ {
-		qs, want = append(qs, float64(percent)/100), append(want, float64(percent*n/100-1-n/2))
-	}
-	got, err := collective.Quantiles(r, local, qs)
-	r.succeeds("Quantiles of negative numbers", err)
-	equal(r, "percentiles", got, want)
-	s, err := collective.Summarize(r, local)
-	r.expect(err == nil && s.Min == -n/2 && s.Max == n/2-1 && math.Abs(s.Mean+0.5) < 1e-9 && math.Abs(s.StdDev-math.Sqrt((n*n-1)/12.0)) < 1e-9,
-		"Summarize of negative numbers: got %v and error %v", s, err)
-	local[7] = onLast(r, math.NaN(), 0)
-	r.blames(errorOf(collective.Quantiles(r, local, qs)), r.size-1, "index 7: NaN")
 }

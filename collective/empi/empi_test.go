@@ -13,7 +13,7 @@ import (
 	"github.com/outlierprobe/outlierprobe/collective"
 	"github.com/outlierprobe/outlierprobe/collective/commtest"
 	"github.com/outlierprobe/outlierprobe/collective/empi"
-	"github.com/outlierprobe/outlierprobe/collective/empi/internal/cgocall"
+	"github.com/outlierprobe/outlierprobe/collective/empi/testdata/cgocall"
 	"github.com/outlierprobe/outlierprobe/collective/internal/backend"
 	"github.com/outlierprobe/outlierprobe/collective/local"
 	"github.com/outlierprobe/outlierprobe/internal/testkit/testenv"

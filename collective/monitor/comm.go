@@ -40,7 +40,7 @@ func (c *recordingComm) Bcast(buf []byte, root int) error {
 
 func (c *recordingComm) recordSends(sends []collective.Message) {
 	for _, m := range sends {
-		if len(m.Data) > 0 {
+		if len(m.Data) > 0 && m.Peer != c.Rank() {
 			c.phase.Message(len(m.Data))
 		}
 	}
@@ -53,34 +53,23 @@ func (c *recordingComm) Exchange(sends, recvs []collective.Message) error {
 }
 
 func (c *recordingComm) StartExchange(sends, recvs []collective.Message) (wait func() error, err error) {
-	starter, ok := c.Comm.(collective.Starter)
-	if !ok {
-		return func() error { return nil }, c.Exchange(sends, recvs)
-	}
 	defer c.monitor.leave(c.monitor.enter())
 	c.recordSends(sends)
-	finish, err := starter.StartExchange(sends, recvs)
+	pending, err := collective.StartExchange(c.Comm, sends, recvs)
 	return func() error {
 		defer c.monitor.leave(c.monitor.enter())
-		return finish()
+		return pending.Wait()
 	}, err
 }
 
-func (c *recordingComm) Shortcut() (func(sends, recvs []collective.Message) error, error) {
+func (c *recordingComm) Shortcut(sends, recvs []collective.Message) error {
 	shortcutter, ok := c.Comm.(collective.Shortcutter)
 	if !ok {
-		return nil, nil
+		return c.Exchange(sends, recvs)
 	}
 	defer c.monitor.leave(c.monitor.enter())
-	exchange, err := shortcutter.Shortcut()
-	if exchange == nil {
-		return nil, err
-	}
-	return func(sends, recvs []collective.Message) error {
-		defer c.monitor.leave(c.monitor.enter())
-		c.recordSends(sends)
-		return exchange(sends, recvs)
-	}, err
+	c.recordSends(sends)
+	return shortcutter.Shortcut(sends, recvs)
 }
 
 func (c *recordingComm) Split(color, key int) (collective.Comm, error) {

@@ -34,7 +34,6 @@ type Comm struct {
 
 	rings      *shmring.Rings
 	triedRings bool
-	shortcut   func(sends, recvs []collective.Message) error // kept, since making it allocates
 
 	// Arguments in C's form, kept from call to call.
 	counts, offsets []C.int
@@ -124,7 +123,7 @@ func (c *Comm) gatherBlocks(send, recv []byte, counts []int) error {
 			return err
 		}
 		if rings != nil {
-			return c.gatherShared(rings, send, recv, counts)
+			return c.transfer(func() bool { return rings.Allgatherv(send, recv, counts, c.idle) })
 		}
 	}
 	for done := 0; done < len(recv); done += backend.MaxBytes {

@@ -133,7 +133,7 @@ func makeMistakes(*mpi.Comm) (err error) {
 		for _, throughSharedMemory := range []bool{false, true} {
 			c, openErr := mpi.Open()
 			if openErr == nil && throughSharedMemory {
-				_, openErr = c.Shortcut()
+				_, openErr = c.Pipelines()
 			}
 			if openErr != nil {
 				return openErr

@@ -19,7 +19,7 @@ const sharedMemoryVariable = "OUTLIERPROBE_SHARED_MEMORY"
 // Shared memory is set up for a gather of so many bytes, or after so many calls.
 const (
 	minSharedBytes = 32 << 10
-	minSharedCalls = 100
+	minSharedCalls = 8
 )
 
 // sharedRings returns the Comm's shared memory, or nil if its ranks have none. All ranks call it together.
@@ -34,14 +34,6 @@ func (c *Comm) sharedRings() (*shmring.Rings, error) {
 	return c.rings, err
 }
 
-func (c *Comm) gatherShared(rings *shmring.Rings, send, recv []byte, counts []int) error {
-	return c.call("Allgatherv through shared memory", func() C.int {
-		// A peer may still wait in MPI for this rank, or need its core.
-		rings.Allgatherv(send, recv, counts, func() { C.op_idle(c.handle) })
-		return 0
-	})
-}
-
 // Pipelines implements collective.Pipeliner. Shared memory moves large blocks
 // in small pieces, and so does MPICH's ring.
 func (c *Comm) Pipelines() (bool, error) {
@@ -54,29 +46,29 @@ func (c *Comm) Pipelines() (bool, error) {
 }
 
 // Shortcut implements [collective.Shortcutter] with shared memory, where all ranks are on one host.
-func (c *Comm) Shortcut() (exchange func(sends, recvs []collective.Message) error, err error) {
-	rings, err := c.sharedRings()
-	if rings == nil {
-		return nil, err
+func (c *Comm) Shortcut(sends, recvs []collective.Message) error {
+	if c.rings == nil {
+		return c.Exchange(sends, recvs)
 	}
-	if c.shortcut == nil {
-		c.shortcut = c.exchangeShared
-	}
-	return c.shortcut, nil
-}
-
-func (c *Comm) exchangeShared(sends, recvs []collective.Message) error {
 	if err := backend.CheckExchange(c, sends, recvs); err != nil {
 		return err
 	}
+	return c.transfer(func() bool { return c.rings.Exchange(sends, recvs, c.idle) })
+}
+
+// idle serves a peer that still waits in MPI for this rank, or needs its core.
+func (c *Comm) idle() { C.op_idle(c.handle) }
+
+// transfer runs one of the rings' methods, which reports whether it got to its end.
+func (c *Comm) transfer(run func() bool) error {
 	done := false
-	err := c.use("Exchange through shared memory", func() error {
-		done = c.rings.Exchange(sends, recvs, func() { C.op_idle(c.handle) })
+	err := c.use("a transfer through shared memory", func() error {
+		done = run()
 		return nil
 	})
 	if done || err != nil {
 		return err
 	}
-	// A rank has failed in the call's opening. Its farewell says why, and reaches all ranks within an agreement.
+	// A rank has failed. Its farewell says why, and reaches all ranks within an agreement.
 	return c.enter(backend.Operation{Kind: backend.Allgather})
 }

@@ -62,14 +62,14 @@ func CheckExchange(c collective.Comm, sends, recvs []collective.Message) error {
 			}
 		}
 	}
-	if !PairOwn(c.Rank(), sends, recvs, func(_, _ []byte) {}) {
+	if !pairOwn(c.Rank(), sends, recvs, func(_, _ []byte) int { return 0 }) {
 		return fmt.Errorf("rank %d: its messages to itself do not match those from itself", c.Rank())
 	}
 	return nil
 }
 
-// PairOwn visits the messages from rank to itself, and reports whether all of them match.
-func PairOwn(rank int, sends, recvs []collective.Message, visit func(to, from []byte)) bool {
+// pairOwn visits the messages from rank to itself, and reports whether all of them match.
+func pairOwn(rank int, sends, recvs []collective.Message, visit func(to, from []byte) int) bool {
 	isOwn := func(m collective.Message) bool { return m.Peer == rank && len(m.Data) > 0 }
 	for {
 		s, r := slices.IndexFunc(sends, isOwn), slices.IndexFunc(recvs, isOwn)
@@ -86,7 +86,7 @@ func PairOwn(rank int, sends, recvs []collective.Message, visit func(to, from []
 
 // CopyOwn delivers the messages from rank to itself.
 func CopyOwn(rank int, sends, recvs []collective.Message) {
-	PairOwn(rank, sends, recvs, func(to, from []byte) { copy(to, from) })
+	pairOwn(rank, sends, recvs, raw.Copy)
 }
 
 // Members gathers a Split's arguments. It returns the ranks of c that share the

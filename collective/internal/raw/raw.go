@@ -19,6 +19,16 @@ func Size[T any]() int {
 	return int(unsafe.Sizeof(zero))
 }
 
+// Uncleared returns n elements, which hold no pointers, of arbitrary content. Clearing them would take as long as filling them.
+func Uncleared[T any](n int) []T {
+	return unsafe.Slice((*T)(mallocgc(uintptr(n*Size[T]()), nil, false)), n)
+}
+
+// The runtime keeps this name and signature for packages outside it: see go.dev/issue/67401.
+//
+//go:linkname mallocgc runtime.mallocgc
+func mallocgc(bytes uintptr, noType unsafe.Pointer, clear bool) unsafe.Pointer
+
 // Overlap reports whether a and b share memory.
 func Overlap(a, b []byte) bool {
 	startA, startB := uintptr(unsafe.Pointer(unsafe.SliceData(a))), uintptr(unsafe.Pointer(unsafe.SliceData(b)))

@@ -12,7 +12,7 @@ import (
 	"github.com/outlierprobe/outlierprobe/collective/internal/raw"
 )
 
-// maxRanks bounds the counters, which grow with its square.
+// maxRanks bounds the rings that a rank looks through.
 const maxRanks = 1024
 
 // offer tells the other ranks where rank 0's memory is.

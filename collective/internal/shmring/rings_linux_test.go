@@ -16,15 +16,27 @@ import (
 	"github.com/outlierprobe/outlierprobe/collective/local"
 )
 
-func TestGathersBackToBackWithoutABarrier(t *testing.T) {
-	data := make([]byte, 8<<20)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	require.NoError(t, local.Run(4, func(c collective.Comm) error {
+// onRings runs f on so many ranks that share memory.
+func onRings(t *testing.T, ranks int, f func(c collective.Comm, rings *shmring.Rings) error) {
+	t.Helper()
+	require.NoError(t, local.Run(ranks, func(c collective.Comm) error {
 		rings, err := shmring.Attach(c, true)
 		if !assert.NotNil(t, rings) {
 			return err
 		}
 		defer rings.Close()
+		return f(c, rings)
+	}))
+}
+
+var data = func() []byte {
+	random := make([]byte, 8<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(random)
+	return random
+}()
+
+func TestGathersBackToBackWithoutABarrier(t *testing.T) {
+	onRings(t, 4, func(c collective.Comm, rings *shmring.Rings) error {
 		random := rand.New(rand.NewPCG(1, 2))
 		for round := range 60 {
 			counts, total, own := make([]int, c.Size()), 0, []byte(nil)
@@ -36,11 +48,15 @@ func TestGathersBackToBackWithoutABarrier(t *testing.T) {
 				total += counts[rank]
 			}
 			recv := make([]byte, total)
-			rings.Allgatherv(own, recv, counts, runtime.Gosched)
+			assert.True(t, rings.Allgatherv(own, recv, counts, runtime.Gosched))
 			assert.True(t, bytes.Equal(data[round:][:total], recv), "counts %v", counts)
+			// Chunks for one peer and for everyone share the rings.
+			next, previous := collective.Message{Peer: (c.Rank() + 1) % 4, Data: data[round:][:70_000]}, collective.Message{Peer: (c.Rank() + 3) % 4, Data: make([]byte, 70_000)}
+			assert.True(t, rings.Exchange([]collective.Message{next}, []collective.Message{previous}, runtime.Gosched))
+			assert.True(t, bytes.Equal(next.Data, previous.Data))
 		}
 		return nil
-	}))
+	})
 }
 
 func TestOneUnwillingRankDecidesForAll(t *testing.T) {
@@ -54,14 +70,7 @@ func TestOneUnwillingRankDecidesForAll(t *testing.T) {
 }
 
 func TestExchangesBackToBackWithoutABarrier(t *testing.T) {
-	data := make([]byte, 2<<20)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
-	require.NoError(t, local.Run(4, func(c collective.Comm) error {
-		rings, err := shmring.Attach(c, true)
-		if !assert.NotNil(t, rings) {
-			return err
-		}
-		defer rings.Close()
+	onRings(t, 4, func(c collective.Comm, rings *shmring.Rings) error {
 		random := rand.New(rand.NewPCG(1, 2))
 		for range 40 {
 			var sends, recvs, want []collective.Message
@@ -85,16 +94,11 @@ func TestExchangesBackToBackWithoutABarrier(t *testing.T) {
 		}
 		assert.False(t, rings.Exchange(nil, []collective.Message{{Peer: 3, Data: make([]byte, 1)}}, runtime.Gosched))
 		return nil
-	}))
+	})
 }
 
 func TestAllRanksMeetOrNone(t *testing.T) {
-	require.NoError(t, local.Run(2, func(c collective.Comm) error {
-		rings, err := shmring.Attach(c, true)
-		if !assert.NotNil(t, rings) {
-			return err
-		}
-		defer rings.Close()
+	onRings(t, 2, func(c collective.Comm, rings *shmring.Rings) error {
 		const rounds = 3000
 		answers := make([]byte, rounds)
 		for round := range rounds {
@@ -118,5 +122,5 @@ func TestAllRanksMeetOrNone(t *testing.T) {
 			}
 		}
 		return collective.Same(c, string(answers))
-	}))
+	})
 }
