@@ -63,92 +63,74 @@ func allreduce[T outlier.Number](c Comm, exchange exchanger, x []T, op Op) error
 	}
 	s := newScratch()
 	defer s.release()
-	b := butterfly[T]{comm: c, exchange: exchange, scratch: s, op: op, rank: c.Rank(), size: c.Size(), width: 1 << (bits.Len(uint(c.Size())) - 1)}
-	return b.run(x)
+	b := butterfly[T]{comm: c, exchange: exchange, scratch: s, op: op, width: 1 << (bits.Len(uint(c.Size())) - 1)}
+	b.incoming = borrow[T](s, min(len(x), pieceBytes/raw.Size[T]()))
+	rank := c.Rank()
+	switch {
+	case rank >= b.width:
+		b.swap(rank-b.width, x, nil, overwrite)
+		b.swap(rank-b.width, nil, x, overwrite)
+	case rank+b.width < c.Size():
+		b.swap(rank+b.width, nil, x, combined)
+		b.rounds(x, 1)
+		b.swap(rank+b.width, x, nil, overwrite)
+	default:
+		b.rounds(x, 1)
+	}
+	return b.err
 }
 
 // butterfly reduces among a power of two of ranks. In each round a rank meets the one whose number differs in one
 // bit. A long vector is halved from round to round and put together on the way back, so that a rank receives twice
 // its length in all. A short one travels whole, in half as many rounds.
 type butterfly[T outlier.Number] struct {
-	comm       Comm
-	exchange   exchanger
-	scratch    *scratch
-	op         Op
-	rank, size int
-	width      int // the ranks from here on leave their part to rank - width
-	incoming   []T
+	comm     Comm
+	exchange exchanger
+	scratch  *scratch
+	op       Op
+	width    int // the ranks from here on leave their part to rank - width
+	incoming []T
+	err      error // the first, after which nothing is sent
 }
 
-func (b *butterfly[T]) run(x []T) error {
-	if b.rank >= b.width {
-		if err := b.swap(b.rank-b.width, x, nil); err != nil {
-			return err
-		}
-		return b.swap(b.rank-b.width, nil, x)
-	}
-	b.incoming = borrow[T](b.scratch, min(len(x), pieceBytes/raw.Size[T]()))
-	extra := b.rank + b.width
-	if extra >= b.size {
-		return b.rounds(x, 1)
-	}
-	if err := b.swapAndCombine(extra, nil, x); err != nil {
-		return err
-	}
-	if err := b.rounds(x, 1); err != nil {
-		return err
-	}
-	return b.swap(extra, x, nil)
-}
+// What becomes of the values that arrive.
+const overwrite, combined = false, true
 
 // rounds reduces x over the bits of the rank's number from bit upwards.
-func (b *butterfly[T]) rounds(x []T, bit int) error {
-	if bit == b.width {
-		return nil
+func (b *butterfly[T]) rounds(x []T, bit int) {
+	rank := b.comm.Rank()
+	for ; bit < b.width && len(x)*raw.Size[T]() <= shortBytes; bit *= 2 {
+		b.swap(rank^bit, x, x, combined)
 	}
-	peer := b.rank ^ bit
-	if len(x)*raw.Size[T]() <= shortBytes {
-		if err := b.swapAndCombine(peer, x, x); err != nil {
-			return err
-		}
-		return b.rounds(x, 2*bit)
+	if bit == b.width {
+		return
 	}
 	kept, given := x[:len(x)/2], x[len(x)/2:]
-	if peer < b.rank {
+	if rank&bit != 0 {
 		kept, given = given, kept
 	}
-	if err := b.swapAndCombine(peer, given, kept); err != nil {
-		return err
-	}
-	if err := b.rounds(kept, 2*bit); err != nil {
-		return err
-	}
-	return b.swap(peer, kept, given)
+	b.swap(rank^bit, given, kept, combined)
+	b.rounds(kept, 2*bit)
+	b.swap(rank^bit, kept, given, overwrite)
 }
 
 // pieceBytes is how much travels at a time, so that it is still in cache when it is combined.
 const pieceBytes = 512 << 10
 
 // swap sends and receives in pieces.
-func (b *butterfly[T]) swap(peer int, send, recv []T) error {
-	for n := pieceBytes / raw.Size[T](); len(send) > 0 || len(recv) > 0; {
-		if err := sendReceive(b.comm, b.exchange, b.scratch, peer, cut(&send, n), peer, cut(&recv, n)); err != nil {
-			return err
+func (b *butterfly[T]) swap(peer int, send, recv []T, combines bool) {
+	for n := pieceBytes / raw.Size[T](); len(send)+len(recv) > 0 && b.err == nil; {
+		piece := cut(&recv, n)
+		room := piece
+		if combines {
+			room = b.incoming[:len(piece)]
+		}
+		b.scratch.messages = append(b.scratch.messages[:0], Message{peer, raw.Bytes(cut(&send, n))}, Message{peer, raw.Bytes(room)})
+		b.err = b.exchange(b.comm, b.scratch.messages[:1], b.scratch.messages[1:])
+		if combines {
+			combine(b.op, piece, room)
 		}
 	}
-	return nil
-}
-
-// swapAndCombine is swap that combines what arrives with what is there.
-func (b *butterfly[T]) swapAndCombine(peer int, send, into []T) error {
-	for n := pieceBytes / raw.Size[T](); len(send) > 0 || len(into) > 0; {
-		piece := cut(&into, n)
-		if err := b.swap(peer, cut(&send, n), b.incoming[:len(piece)]); err != nil {
-			return err
-		}
-		combine(b.op, piece, b.incoming)
-	}
-	return nil
 }
 
 // cut takes up to n elements off the front of x.

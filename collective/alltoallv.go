@@ -34,8 +34,8 @@ func AlltoallvInto[T outlier.Number](c Comm, send, recv [][]T) error {
 	self, size := c.Rank(), c.Size()
 	lengths[self] = len(send[self])
 	// Each rank starts with the one after it, or all would send to rank 0 at once.
-	s.messages = slices.Grow(s.messages[:0], 2*size)
-	sends, recvs := s.messages[:size], s.messages[size:2*size]
+	s.messages = slices.Grow(s.messages[:0], 2*size)[:2*size]
+	sends, recvs := s.messages[:size], s.messages[size:]
 	for i := range size {
 		to, from := (self+1+i)%size, (self+size-1-i)%size
 		if cap(recv[from]) < lengths[from] {
@@ -101,7 +101,8 @@ func transposeLengths[T outlier.Number](c Comm, s *scratch, send [][]T, lengths 
 		for distance := hop; distance < size; distance = (distance + 1) | hop {
 			outgoing = append(outgoing, byDistance[distance])
 		}
-		if err := sendReceive(c, shortcut, s, (self+hop)%size, outgoing, (self+size-hop)%size, incoming[:len(outgoing)]); err != nil {
+		s.messages = append(s.messages[:0], Message{(self + hop) % size, raw.Bytes(outgoing)}, Message{(self + size - hop) % size, raw.Bytes(incoming[:len(outgoing)])})
+		if err := shortcut(c, s.messages[:1], s.messages[1:]); err != nil {
 			return err
 		}
 		for i, distance := 0, hop; distance < size; i, distance = i+1, (distance+1)|hop {

@@ -55,8 +55,9 @@ func messagesOf[T outlier.Number](blocks []Block[T]) []Message {
 
 // withShortcut makes it part of a call whether c has a shortcut, which a wrapper on some ranks only would hide from those.
 func withShortcut(c Comm, what call) call {
-	_, ok := c.(Shortcutter)
-	what.withoutShortcut = !ok
+	if _, ok := c.(Shortcutter); !ok {
+		what.name += " without a Shortcutter"
+	}
 	return what
 }
 
@@ -69,10 +70,4 @@ func shortcut(c Comm, sends, recvs []Message) error {
 		return shortcutter.Shortcut(sends, recvs)
 	}
 	return c.Exchange(sends, recvs)
-}
-
-// sendReceive exchanges one message each way. Either may be empty.
-func sendReceive[T any](c Comm, exchange exchanger, s *scratch, to int, send []T, from int, recv []T) error {
-	s.messages = append(s.messages[:0], Message{Peer: to, Data: raw.Bytes(send)}, Message{Peer: from, Data: raw.Bytes(recv)})
-	return exchange(c, s.messages[:1], s.messages[1:])
 }

@@ -44,23 +44,35 @@ func fitBuckets[T outlier.Number](m *vector.BucketMap, sample []T, wanted int) (
 	return buckets + 1
 }
 
-// classify notes and counts the bucket of each of x, and returns x's extremes.
-func classify[T outlier.Number](s *scratch, m *vector.BucketMap, x []T, bucketOf []uint16, counts []int64) extremes[T] {
+// classify notes the bucket of each of x, and returns the buckets' counts and x's extremes.
+func classify[T outlier.Number](s *scratch, m *vector.BucketMap, x []T, bucketOf []uint16, buckets int) ([]int64, extremes[T]) {
 	converted, ends := borrow[float64](s, blockLength), borrow[T](s, 2*(len(x)/blockLength+1))[:0]
+	counts, halves := borrow[int64](s, buckets), borrow[[2]uint32](s, buckets)
 	clear(counts)
-	for block := range slices.Chunk(x, blockLength) {
-		buckets := cut(&bucketOf, len(block))
-		m.Classify(buckets, asFloat64(converted, block))
-		countBuckets(counts, buckets)
-		own := extremesOf(block)
-		ends = append(ends, own.least, own.most)
+	for part := range slices.Chunk(x, math.MaxInt32) {
+		clear(halves)
+		for block := range slices.Chunk(part, blockLength) {
+			found := cut(&bucketOf, len(block))
+			m.Classify(found, asFloat64(converted, block))
+			countBuckets(halves, found)
+			own := extremesOf(block)
+			ends = append(ends, own.least, own.most)
+		}
+		for bucket, half := range halves {
+			counts[bucket] += int64(half[0] + half[1])
+		}
 	}
-	return extremesOf(ends)
+	return counts, extremesOf(ends)
 }
 
-func countBuckets(counts []int64, buckets []uint16) {
+// countBuckets counts in two halves, because among ties each step would wait for the one before.
+func countBuckets(halves [][2]uint32, buckets []uint16) {
+	for ; len(buckets) >= 2; buckets = buckets[2:] {
+		halves[buckets[0]][0]++
+		halves[buckets[1]][1]++
+	}
 	for _, bucket := range buckets {
-		counts[bucket]++
+		halves[bucket][0]++
 	}
 }
 
@@ -93,8 +105,9 @@ func (s *selection[T]) splitByHistogram(whole search[T]) error {
 	typical := whole.total / int64(s.tree.comm.Size())
 	m := &borrow[vector.BucketMap](s.scratch, 1)[0]
 	buckets := fitBuckets(m, sample, int(min(max(typical/32, minBuckets), maxBuckets)))
-	bucketOf, ownCounts := borrow[uint16](s.scratch, len(whole.local)), borrow[int64](s.scratch, buckets)
-	s.own = new(classify(s.scratch, m, whole.local, bucketOf, ownCounts))
+	bucketOf := borrow[uint16](s.scratch, len(whole.local))
+	ownCounts, own := classify(s.scratch, m, whole.local, bucketOf, buckets)
+	s.own = &own
 	counts := borrow[int64](s.scratch, buckets)
 	copy(counts, ownCounts)
 	if err := allreduce(s.tree.comm, Comm.Exchange, counts, Sum); err != nil {

@@ -2,8 +2,6 @@ package collective
 
 import (
 	"reflect"
-	"slices"
-	"sync"
 
 	"github.com/outlierprobe/outlierprobe/collective/internal/raw"
 	"github.com/outlierprobe/outlierprobe/outlier"
@@ -11,11 +9,10 @@ import (
 
 // call is what all ranks must agree on.
 type call struct {
-	name            string
-	kind            reflect.Kind  // of the elements; Invalid when there are none
-	digest          uint64        // of the arguments
-	args            func() string // the arguments in words, or nil
-	withoutShortcut bool
+	name   string
+	kind   reflect.Kind  // of the elements; Invalid when there are none
+	digest uint64        // of the arguments
+	args   func() string // the arguments in words, or nil
 }
 
 func callOn[T outlier.Number](name string) call {
@@ -30,9 +27,6 @@ func (c *call) describe() string {
 	if c.args != nil {
 		text += " with " + c.args()
 	}
-	if c.withoutShortcut {
-		text += ", on a Comm that is no Shortcutter"
-	}
 	return text
 }
 
@@ -44,9 +38,6 @@ const (
 
 func (c *call) signature() uint64 {
 	name := uint64(c.kind) << 32
-	if c.withoutShortcut {
-		name = ^name
-	}
 	for i := range len(c.name) {
 		name = (name ^ uint64(c.name[i])) * 0x100000001b3
 	}
@@ -75,9 +66,6 @@ func newHeader[T outlier.Number](what call, value T, fault error) (h header) {
 	}
 	return h
 }
-
-// headerBuffers keeps a call on few ranks from allocating.
-var headerBuffers = sync.Pool{New: func() any { return new([]header) }}
 
 // open runs a call's first round. If a rank has a fault or makes another call, it fails on all ranks.
 func open(c Comm, what call, fault error) error {
@@ -112,12 +100,19 @@ func openWithTotal(c Comm, what call, count int, fault error) (total int64, err 
 func openWithValues[T outlier.Number](c Comm, what call, value T, fault error, use func(values []T)) error {
 	size := c.Size()
 	if size > flatRanks {
-		return openThenAllgather(c, what, value, fault, use)
+		values := make([]T, size)
+		err := open(c, what, fault)
+		if err == nil {
+			err = c.Allgather(raw.Bytes([]T{value}), raw.Bytes(values))
+		}
+		if err == nil {
+			use(values)
+		}
+		return err
 	}
-	buffer := headerBuffers.Get().(*[]header)
-	defer headerBuffers.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], size+1)
-	all, own := (*buffer)[:size], (*buffer)[size:size+1]
+	s := newScratch()
+	defer s.release()
+	all, own := borrow[header](s, size), borrow[header](s, 1)
 	own[0] = newHeader(what, value, fault)
 	if err := c.Allgather(raw.Bytes(own), raw.Bytes(all)); err != nil {
 		return err
@@ -133,18 +128,6 @@ func openWithValues[T outlier.Number](c Comm, what call, value T, fault error, u
 		values[rank] = values[rank*stride]
 	}
 	use(values[:size])
-	return nil
-}
-
-func openThenAllgather[T outlier.Number](c Comm, what call, value T, fault error, use func(values []T)) error {
-	if err := open(c, what, fault); err != nil {
-		return err
-	}
-	values := make([]T, c.Size())
-	if err := c.Allgather(raw.Bytes([]T{value}), raw.Bytes(values)); err != nil {
-		return err
-	}
-	use(values)
 	return nil
 }
 

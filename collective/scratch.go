@@ -18,8 +18,8 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func newScratch() *scratch { return scratches.Get().(*scratch) }
 
 func (s *scratch) release() {
-	clear(s.messages[:cap(s.messages)])
-	s.lent = 0
+	clear(s.messages)
+	s.lent, s.messages = 0, s.messages[:0]
 	scratches.Put(s)
 }
 

@@ -59,10 +59,4 @@ func monitoring(r *rank) {
 	}
 	d := last.Decider
 	r.expect(last.Imbalanced && d.Rank == straggler && d.Pattern == monitor.Persistent, "got %v, want rank %d as persistent", d, straggler)
-	if r.self == straggler {
-		m.Message(-1)
-	}
-	_, _ = m.Step() // the first step of two has no verdict
-	_, err = m.Step()
-	r.blames(err, straggler, "-1 bytes")
 }

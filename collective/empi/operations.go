@@ -46,7 +46,7 @@ func (c *comm) Allgatherv(send, recv []byte, counts []int) error {
 	if err := backend.CheckAllgatherv(c, send, recv, counts); err != nil {
 		return err
 	}
-	if err := c.agree(backend.AllgathervOf(counts), nil, nil); err != nil || len(recv) == 0 {
+	if err := c.agree(backend.AllgathervOf(counts), nil, nil); err != nil {
 		return err
 	}
 	return c.gather(send, recv, counts)
@@ -59,15 +59,20 @@ func (c *comm) gatherEqual(send, recv []byte) error {
 // gather has no counterpart in empi. An Allgather moves the start of every
 // block, padded to about twice the mean, and broadcasts move what is longer.
 func (c *comm) gather(send, recv []byte, counts []int) error {
-	if c.members != nil {
-		return c.gatherThroughFirst(send, recv, counts)
+	if c.closed {
+		return backend.ErrClosed
 	}
 	const slack = 256 // padding that costs less than one broadcast's latency
 	width := min(slices.Max(counts), 2*len(recv)/c.size+slack, backend.MaxBytes/c.size)
+	if c.members != nil {
+		width = 0 // empi has no communicator of a part
+	}
 	start, starts := make([]byte, width), make([]byte, width*c.size)
 	copy(start, send)
-	if err := c.call("AllGatherU8", func() error { return c.empi.AllGatherU8(starts, start) }); err != nil {
-		return err
+	if width > 0 {
+		if err := c.call("AllGatherU8", func() error { return c.empi.AllGatherU8(starts, start) }); err != nil {
+			return err
+		}
 	}
 	for rank, count := range counts {
 		block := recv[:count]
@@ -84,21 +89,7 @@ func (c *comm) gather(send, recv []byte, counts []int) error {
 }
 
 // Pipelines spares collective.Allgatherv from separating what Allgatherv broadcasts anyway.
-func (c *comm) Pipelines() (bool, error) { return c.members == nil, nil }
-
-func (c *comm) gatherThroughFirst(send, recv []byte, counts []int) error {
-	var blocks []collective.Message
-	if c.rank == 0 {
-		rest := recv
-		for rank, count := range counts {
-			blocks, rest = append(blocks, collective.Message{Peer: rank, Data: rest[:count]}), rest[count:]
-		}
-	}
-	if err := c.Exchange([]collective.Message{{Peer: 0, Data: send}}, blocks); err != nil {
-		return err
-	}
-	return c.broadcast(recv, 0)
-}
+func (c *comm) Pipelines() (bool, error) { return true, nil }
 
 func (c *comm) Bcast(buf []byte, root int) error {
 	if err := backend.CheckPeer(c, root); err != nil {

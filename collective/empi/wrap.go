@@ -92,9 +92,6 @@ func (c *comm) Close() error {
 }
 
 func (c *comm) call(name string, do func() error) (err error) {
-	if c.closed {
-		return backend.ErrClosed
-	}
 	backend.Watch(backend.Call{Name: name, Rank: c.self}, func() { err = do() })
 	if err != nil {
 		return fmt.Errorf("rank %d: empi's %s failed: %w", c.self, name, err)

@@ -24,22 +24,14 @@ type transfer struct {
 }
 
 func (c *comm) Exchange(sends, recvs []collective.Message) error {
-	e, err := c.start(sends, recvs)
+	wait, err := c.StartExchange(sends, recvs)
 	if err != nil {
 		return err
 	}
-	return c.finish(e)
+	return wait()
 }
 
 func (c *comm) StartExchange(sends, recvs []collective.Message) (wait func() error, err error) {
-	e, err := c.start(sends, recvs)
-	if err != nil {
-		return nil, err
-	}
-	return func() error { return c.finish(e) }, nil
-}
-
-func (c *comm) start(sends, recvs []collective.Message) (*exchange, error) {
 	if c.closed {
 		return nil, backend.ErrClosed
 	}
@@ -56,7 +48,7 @@ func (c *comm) start(sends, recvs []collective.Message) (*exchange, error) {
 	for _, m := range recvs {
 		c.post(self, channel{c.group, c.members[m.Peer], false}, transfer{e, m.Data})
 	}
-	return e, nil
+	return func() error { return c.finish(e) }, nil
 }
 
 func (c *comm) finish(e *exchange) error {

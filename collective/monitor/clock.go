@@ -142,13 +142,3 @@ func (m *Monitor) endStep() {
 	l.totalOutside += int64(outside)
 	l.reading, l.waited, l.work = now, waited, work
 }
-
-// take empties the log, and returns the entries that count for a rank that has recorded times or not. They last until the next step.
-func (l *stepLog) take(isTimed bool) []int64 {
-	entries := l.outside
-	if isTimed {
-		entries = l.timed
-	}
-	l.steps, l.timed, l.outside = 0, l.timed[:0], l.outside[:0]
-	return entries
-}

@@ -16,34 +16,30 @@ import (
 type judge struct {
 	rule   outlier.Rule
 	hosts  []string
-	crowds []cores.Crowd
+	crowds []cores.Crowd // nil unless all ranks are in one; only then is waiting for a core no rank's fault
 	trends map[subject]*trend
 
 	latest *reports
 	run    *profile.StepTally // all steps so far
 }
 
+// newJudge takes each rank's host and allowed cores.
 func newJudge(rule outlier.Rule, hosts, coreSets []string) *judge {
 	j := &judge{rule: rule, hosts: hosts, trends: map[subject]*trend{}}
-	bindings := map[string]cores.Bindings{}
+	bindings, crowded := map[string]cores.Bindings{}, []int{}
 	for rank, host := range hosts {
 		bindings[host] = bindings[host].With(rank, cores.Set(coreSets[rank]))
 	}
 	for _, ofHost := range bindings {
-		j.crowds = append(j.crowds, ofHost.Crowds()...)
-	}
-	return j
-}
-
-// allShareCores reports whether waiting for a core is every rank's lot, and so the fault of none.
-func (j *judge) allShareCores() bool {
-	shares := make([]bool, len(j.hosts))
-	for _, crowd := range j.crowds {
-		for _, rank := range crowd.Ranks {
-			shares[rank] = true
+		for _, crowd := range ofHost.Crowds() {
+			j.crowds, crowded = append(j.crowds, crowd), append(crowded, crowd.Ranks...)
 		}
 	}
-	return !slices.Contains(shares, false)
+	slices.Sort(crowded)
+	if len(slices.Compact(crowded)) < len(hosts) {
+		j.crowds = nil
+	}
+	return j
 }
 
 // clockSlack is how far the ranks' times may exceed the elapsed time only because their clocks start apart.
@@ -117,7 +113,7 @@ func (j *judge) addSteps(p *profile.Profile, tally *profile.StepTally, cpu []flo
 
 // gainOnSharedCores returns the most that p's steps may claim. Ranks that take turns on a core look slow in turn.
 func (j *judge) gainOnSharedCores(p *profile.Profile, work, cpu []float64) float64 {
-	// Where the steps leave most of the waiting unexplained, the ranks wait for cores, and so do their timers.
+	// Where the steps leave most of the waiting unexplained, the ranks wait for cores, and times that the job has measured itself include that.
 	if stat.Mean(p.Steps.Caused, nil) < (p.Elapsed-stat.Mean(work, nil))/2 {
 		return 0
 	}
@@ -158,9 +154,6 @@ func (j *judge) profile(sizes *profile.SizeCounts) (*profile.Profile, error) {
 	p.Title, p.Records, p.MessageSizes = filepath.Base(os.Args[0]), profile.OnHosts(j.hosts), sizes.Bins()
 	if p.Values(profile.Compute) == nil {
 		return p, nil
-	}
-	if len(j.crowds) > 0 {
-		p.Notes = []string{"Ranks share cores."}
 	}
 	// Without steps the analysis takes each phase for one, which finds ranks that take turns within a step.
 	byPhases, err := profile.Analyze(p, profile.Options{Rule: j.rule})

@@ -47,7 +47,7 @@ type Monitor struct {
 	unnamed *Phase
 	work    atomic.Int64 // nanoseconds recorded in all phases
 	waited  atomic.Int64 // nanoseconds of all goroutines inside the Comm that Comm returns
-	clocks  sync.Map     // a *computeClock by goroutine.ID
+	clocks  sync.Map     // a *computeClock by goroutine
 	wrapped atomic.Bool
 
 	stepClock  atomic.Pointer[computeClock] // of the goroutine that last called Step
@@ -99,7 +99,7 @@ func (m *Monitor) meet() error {
 	}
 	facts, err := fromFirst(m.comm, func() ([2]bool, error) {
 		m.judge = newJudge(m.options.Rule, all[0], all[1])
-		return [2]bool{m.judge.allShareCores(), !slices.Contains(all[2][1:], processID)}, nil
+		return [2]bool{m.judge.crowds != nil, !slices.Contains(all[2][1:], processID)}, nil
 	})
 	m.sharesCores, m.hasOwnProcess = facts[0], facts[1]
 	return err

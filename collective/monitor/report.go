@@ -31,7 +31,11 @@ func (m *Monitor) encodeReport() (report []byte, fault error) {
 	appendIf(m.wrapped.Load(), int64(m.log.waited))
 	appendIf(m.wrapped.Load(), m.log.totalOutside)
 	appendIf(isTimed, 0)
-	steps := m.log.take(isTimed)
+	steps := m.log.outside
+	if isTimed {
+		steps = m.log.timed
+	}
+	m.log.steps, m.log.timed, m.log.outside = 0, m.log.timed[:0], m.log.outside[:0]
 	appendIf(true, int64(len(steps)))
 	for _, work := range steps {
 		appendIf(true, work)

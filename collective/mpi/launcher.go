@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +14,9 @@ import (
 
 // LibraryVariable is the environment variable that names the MPI library to load.
 const LibraryVariable = "OUTLIERPROBE_LIBMPI"
+
+// ErrNotRunning is returned by [Attach] when there is no MPI to attach to.
+var ErrNotRunning = errors.New("no known MPI library is running in this process")
 
 // Launcher is the program that started this process as a rank of a job.
 type Launcher struct {

@@ -1,6 +1,10 @@
 //go:build amd64 || arm64
 
+// Package goroutine tells goroutines apart.
 package goroutine
 
-// Current returns the caller's ID. Reading its number from runtime.Stack would take a hundred times as long as a monitor's timer.
-func Current() ID
+import "unsafe"
+
+// Current returns the address of the runtime's record of the caller. The runtime reuses those of goroutines that have ended, so there
+// are no more than the most goroutines at once. Reading a number from runtime.Stack would take a hundred times as long as a timer.
+func Current() unsafe.Pointer

@@ -3,4 +3,4 @@
 package goroutine
 
 // Current is the same for all goroutines on this processor.
-func Current() ID { return nil }
+func Current() uintptr { return 0 }
