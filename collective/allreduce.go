@@ -14,9 +14,9 @@ type Op int
 
 // The operations.
 const (
-	Sum Op = iota
-	Min
-	Max
+	Sum Op = vector.Sum
+	Min Op = vector.Min
+	Max Op = vector.Max
 )
 
 func (op Op) String() string {
@@ -40,7 +40,7 @@ func Allreduce[T outlier.Number](c Comm, x []T, op Op) error {
 	if len(x) == 1 && c.Size() <= flatRanks {
 		return openWithValues(c, what, x[0], fault, func(all []T) {
 			for rank := 1; rank < len(all); rank++ {
-				combine(op, all[:1], all[rank:])
+				vector.Combine(int(op), all[:1], all[rank:])
 			}
 			x[0] = all[0]
 		})
@@ -59,7 +59,7 @@ func allreduce[T outlier.Number](c Comm, exchange exchanger, x []T, op Op) error
 		return nil
 	}
 	if c.Size() > flatRanks && len(x)*raw.Size[T]() <= shortBytes {
-		return reduce(treeOf(c), x, func(into, from []T) { combine(op, into, from) })
+		return reduce(treeOf(c), x, func(into, from []T) { vector.Combine(int(op), into, from) })
 	}
 	s := newScratch()
 	defer s.release()
@@ -128,7 +128,7 @@ func (b *butterfly[T]) swap(peer int, send, recv []T, combines bool) {
 		b.scratch.messages = append(b.scratch.messages[:0], Message{peer, raw.Bytes(cut(&send, n))}, Message{peer, raw.Bytes(room)})
 		b.err = b.exchange(b.comm, b.scratch.messages[:1], b.scratch.messages[1:])
 		if combines {
-			combine(b.op, piece, room)
+			vector.Combine(int(b.op), piece, room)
 		}
 	}
 }
@@ -138,15 +138,4 @@ func cut[T any](x *[]T, n int) []T {
 	front := (*x)[:min(n, len(*x))]
 	*x = (*x)[len(front):]
 	return front
-}
-
-func combine[T outlier.Number](op Op, into, from []T) {
-	switch op {
-	case Sum:
-		vector.Add(into, from)
-	case Min:
-		vector.Min(into, from)
-	case Max:
-		vector.Max(into, from)
-	}
 }

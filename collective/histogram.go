@@ -2,7 +2,6 @@ package collective
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/outlierprobe/outlierprobe/collective/internal/raw"
@@ -91,9 +90,8 @@ func asFloat64[T outlier.Number](room []float64, x []T) []float64 {
 // splitByHistogram turns a search for many places into one search for each bucket that has any, in two passes.
 // It does not sort NaN first.
 func (s *selection[T]) splitByHistogram(whole search[T]) error {
-	var drawn lists[T]
-	drawn.add(s.draw(&whole, min(histogramSample, maxSample))...)
-	drawn, err := gatherLists(s.tree, drawn)
+	own := s.draw(&whole, min(histogramSample, maxSample))
+	drawn, err := gatherLists(s.tree, lists[T]{own, []int{len(own)}})
 	if err != nil {
 		return err
 	}
@@ -106,8 +104,8 @@ func (s *selection[T]) splitByHistogram(whole search[T]) error {
 	m := &borrow[vector.BucketMap](s.scratch, 1)[0]
 	buckets := fitBuckets(m, sample, int(min(max(typical/32, minBuckets), maxBuckets)))
 	bucketOf := borrow[uint16](s.scratch, len(whole.local))
-	ownCounts, own := classify(s.scratch, m, whole.local, bucketOf, buckets)
-	s.own = &own
+	ownCounts, ends := classify(s.scratch, m, whole.local, bucketOf, buckets)
+	s.own = &ends
 	counts := borrow[int64](s.scratch, buckets)
 	copy(counts, ownCounts)
 	if err := allreduce(s.tree.comm, Comm.Exchange, counts, Sum); err != nil {
@@ -119,12 +117,9 @@ func (s *selection[T]) splitByHistogram(whole search[T]) error {
 
 // searchBuckets copies out the rank's values in the buckets that hold a place, and adds a search for each.
 func (s *selection[T]) searchBuckets(whole search[T], bucketOf []uint16, ownCounts, counts []int64) {
-	type wanted struct {
-		search[T]
-		start, end int // in kept
-	}
-	var buckets []wanted
-	isWanted, next := &borrow[vector.BucketSet](s.scratch, 1)[0], borrow[int](s.scratch, len(counts))
+	var searches []search[T]
+	var lengths []int
+	isWanted, next := &borrow[bucketSet](s.scratch, 1)[0], borrow[int](s.scratch, len(counts))
 	clear(isWanted[:len(counts)])
 	before, length, rest := int64(0), 0, whole.places
 	for bucket, count := range counts {
@@ -137,36 +132,39 @@ func (s *selection[T]) searchBuckets(whole search[T], bucketOf []uint16, ownCoun
 			places := shifted(placesBefore(&rest, before+count), before)
 			isWanted[bucket], next[bucket] = 1, length
 			length += int(ownCounts[bucket])
-			buckets = append(buckets, wanted{search[T]{total: count, places: places}, next[bucket], length})
+			searches, lengths = append(searches, search[T]{total: count, places: places}), append(lengths, int(ownCounts[bucket]))
 		}
 		before += count
 	}
 	kept := borrow[T](s.scratch, length)
 	copyWanted(kept, whole.local, bucketOf, isWanted, next)
-	for _, b := range buckets {
-		b.local = kept[b.start:b.end]
-		s.add(b.search)
+	for i, inBucket := range searches {
+		inBucket.local = cut(&kept, lengths[i])
+		s.add(inBucket)
 	}
 }
 
+// bucketSet has 1 for each bucket that is in it.
+type bucketSet [1 << 16]uint8
+
 // copyWanted puts each value of a wanted bucket at that bucket's next index in kept.
-func copyWanted[T outlier.Number](kept, x []T, bucketOf []uint16, isWanted *vector.BucketSet, next []int) {
-	var marks [blockLength / 64]uint64
+func copyWanted[T outlier.Number](kept, x []T, bucketOf []uint16, isWanted *bucketSet, next []int) {
 	var hits [blockLength]uint16
 	for len(x) > 0 {
 		values, block := cut(&x, blockLength), cut(&bucketOf, blockLength)
-		isWanted.Mark(marks[:], block)
-		// Listing the hits first lets their cache misses overlap.
-		n := 0
-		for word, bitsLeft := range marks[:(len(block)+63)/64] {
-			for ; bitsLeft != 0; bitsLeft &= bitsLeft - 1 {
-				hits[n] = uint16(64*word + bits.TrailingZeros64(bitsLeft))
-				n++
-			}
-		}
-		for _, i := range hits[:n] {
+		for _, i := range isWanted.find(&hits, block) {
 			kept[next[block[i]]] = values[i]
 			next[block[i]]++
 		}
 	}
+}
+
+// find lists where a block's buckets are in s. It needs no branch, and lets the cache misses of the values overlap.
+func (s *bucketSet) find(hits *[blockLength]uint16, block []uint16) []uint16 {
+	n := uint(0)
+	for i, bucket := range block {
+		hits[n%blockLength] = uint16(i)
+		n += uint(s[bucket])
+	}
+	return hits[:n]
 }

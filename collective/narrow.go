@@ -187,9 +187,9 @@ func (s *selection[T]) enterZone(b bracket[T], zone int, places []place, before,
 		s.add(search[T]{local: b.local, total: b.total, places: places, redraws: b.redraws + 1})
 		return
 	case zone == belowLo:
-		candidates = keep(b.local, func(v T) bool { return cmp.Less(v, b.lo) })
+		candidates = slices.DeleteFunc(slices.Clone(b.local), func(v T) bool { return v >= b.lo })
 	case zone == aboveHi:
-		candidates = keep(b.local, func(v T) bool { return v > b.hi })
+		candidates = slices.DeleteFunc(slices.Clone(b.local), func(v T) bool { return !cmp.Less(b.hi, v) })
 	}
 	s.add(search[T]{
 		local: candidates, total: count, places: shifted(places, before),
@@ -201,13 +201,4 @@ func (s *selection[T]) found(places []place, value T) {
 	for _, p := range places {
 		s.values[p.index] = value
 	}
-}
-
-func keep[T outlier.Number](x []T, holds func(T) bool) (kept []T) {
-	for _, v := range x {
-		if holds(v) {
-			kept = append(kept, v)
-		}
-	}
-	return kept
 }

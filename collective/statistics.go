@@ -25,10 +25,10 @@ func Quantiles[T outlier.Number](c Comm, local []T, qs []float64) ([]T, error) {
 
 func finiteQuantiles[T outlier.Number](c Comm, name string, local []T, qs []float64) ([]T, error) {
 	values, own, err := quantiles(c, name, local, qs)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = Agree(c, checkFinite(local, own))
 	}
-	if err := open(c, callOn[T](name), checkFinite(local, own)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return values, nil
@@ -45,7 +45,7 @@ func Ratio[T outlier.Number](c Comm, local []T, q float64) (float64, error) {
 	if fault != nil {
 		_, fault = outlier.Quantile(local, 1)
 	}
-	if err := open(c, callOn[T]("Ratio"), fault); err != nil {
+	if err := Agree(c, fault); err != nil {
 		return 0, err
 	}
 	most := []T{own.most}

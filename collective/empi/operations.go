@@ -20,7 +20,7 @@ type agreement struct {
 func (c *comm) agree(op backend.Operation, send, recv []byte) error {
 	own, all := []agreement{{operation: op}}, make([]agreement, c.size)
 	copy(own[0].block[:], send)
-	if err := c.gatherEqual(raw.Bytes(own), raw.Bytes(all)); err != nil {
+	if err := c.gather(raw.Bytes(own), raw.Bytes(all), slices.Repeat([]int{raw.Size[agreement]()}, c.size)); err != nil {
 		return err
 	}
 	for rank, a := range all {
@@ -50,10 +50,6 @@ func (c *comm) Allgatherv(send, recv []byte, counts []int) error {
 		return err
 	}
 	return c.gather(send, recv, counts)
-}
-
-func (c *comm) gatherEqual(send, recv []byte) error {
-	return c.gather(send, recv, slices.Repeat([]int{len(send)}, c.size))
 }
 
 // gather has no counterpart in empi. An Allgather moves the start of every

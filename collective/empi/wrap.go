@@ -56,7 +56,7 @@ func byMethods(c Communicator, value int) (collective.Comm, []int, error) {
 	}
 	// Without its build tag, empi reports success and moves nothing, which leaves 0.
 	values := make([]int, w.size)
-	if err := w.gatherEqual(raw.Bytes([]int{value + 1}), raw.Bytes(values)); err != nil {
+	if err := w.gather(raw.Bytes([]int{value + 1}), raw.Bytes(values), slices.Repeat([]int{raw.Size[int]()}, w.size)); err != nil {
 		return nil, nil, err
 	}
 	if slices.Contains(values, 0) {

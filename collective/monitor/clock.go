@@ -45,7 +45,7 @@ func (m *Monitor) ownClock() *computeClock {
 // entry is the start of a call of the monitored Comm.
 type entry struct {
 	reading
-	inBackground          bool          // of the goroutine that calls Step, whose time counts for want of timers
+	inBackground          bool          // there are no timers, and the caller is not the goroutine of Step
 	processCPU, threadCPU time.Duration // if so
 }
 

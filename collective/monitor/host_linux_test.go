@@ -28,6 +28,7 @@ func TestWaitingForASharedCoreIsNotCompute(t *testing.T) {
 		}
 		timer := m.Start()
 		for end := cpuTime(threadClock) + work; cpuTime(threadClock) < end; {
+			_ = time.Now()
 		}
 		timer.Stop()
 		p, err := m.Profile()

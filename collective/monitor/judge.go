@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/cores"
@@ -135,10 +136,8 @@ func limitGain(s *profile.Steps, limit float64) {
 	if gain <= limit {
 		return
 	}
-	for rank := range s.Caused {
-		s.Caused[rank] *= limit / gain
-		s.Lost[rank] *= limit / gain
-	}
+	floats.Scale(limit/gain, s.Caused)
+	floats.Scale(limit/gain, s.Lost)
 	for i := range s.Delays {
 		s.Delays[i].Seconds *= limit / gain
 	}

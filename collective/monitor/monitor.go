@@ -76,7 +76,7 @@ func New(c collective.Comm, o Options) (*Monitor, error) {
 	}
 	m.start, m.startCPU, m.unnamed = time.Now(), cpuTime(processClock), m.Phase("")
 	// The clock of testing/synctest has no monotonic reading, and does not run while a thread waits.
-	m.sharesCores = m.sharesCores && m.start != m.start.Round(0) //nolint:staticcheck // Equal ignores that reading
+	m.sharesCores = m.sharesCores && m.start != m.start.Round(0)
 	entries := min(max(maxJobSteps/c.Size(), minRankSteps), maxRankSteps)
 	m.log = stepLog{merged: (o.Every-1)/entries + 1, reading: m.read(m.ownClock())}
 	m.stepClock.Store(m.log.clock)

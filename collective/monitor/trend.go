@@ -4,6 +4,9 @@ import (
 	"math/bits"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
@@ -31,9 +34,7 @@ type mark struct {
 func (m mark) since(start mark) mark {
 	minus := func(now, before []float64) []float64 {
 		grown := slices.Clone(now)
-		for rank := range before {
-			grown[rank] -= before[rank]
-		}
+		floats.Sub(grown[:len(before)], before)
 		return grown
 	}
 	return mark{minus(m.loads, start.loads), minus(m.cpu, start.cpu), m.elapsed - start.elapsed}
@@ -74,14 +75,10 @@ func (t *trend) addStep(work []float64) {
 // slowRank returns the rank that holds up a step, or noRank if none does by much.
 func slowRank(work []float64) int {
 	const byMuch = 1.2 // times the mean
-	most, total := slices.Max(work), 0.0
-	for _, seconds := range work {
-		total += seconds
-	}
-	if most*float64(len(work)) <= byMuch*total {
+	if slices.Max(work) <= byMuch*stat.Mean(work, nil) {
 		return noRank
 	}
-	return slices.Index(work, most)
+	return floats.MaxIdx(work)
 }
 
 // update returns the finding on the stretch up to now, and starts a new stretch unless that was too short to tell.

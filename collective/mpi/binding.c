@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #ifdef __linux__
 #include <link.h>
 #endif
@@ -339,13 +340,22 @@ static void after_waiting(op_handle handler) {
 	if (abi.int_handles) restore_errors(abi.world, handler);
 }
 
+// True every 10 ms, over all calls, so that a rank that never waits long takes its probes too.
+static int is_time_to_stop(void) {
+	static unsigned polls, last;
+	struct timespec now;
+	if (++polls % 256 || clock_gettime(CLOCK_MONOTONIC, &now)) return 0;
+	unsigned before = last;
+	last = now.tv_sec * 100 + now.tv_nsec / 10000000;
+	return last != before;
+}
+
 // MPI_Wait cannot be interrupted, so this polls, except under a profiler, which would take much of that for computing.
 int op_wait(op_message *messages, int count) {
-	static unsigned polls; // over all calls, so that a rank that never waits long stops as well
 	op_handle handler = before_waiting();
 	int i = 0;
 	for (; i < count; i++) {
-		while (messages[i].pending && (profiled || ++polls % 1024)) finish(&messages[i], profiled ? BLOCK : POLL);
+		while (messages[i].pending && (profiled || !is_time_to_stop())) finish(&messages[i], profiled ? BLOCK : POLL);
 		if (messages[i].pending || !is_as_expected(&messages[i])) break;
 	}
 	after_waiting(handler);

@@ -76,7 +76,7 @@ func (f *family) close(comms []*Comm, all bool) error {
 
 // waitForClosers blocks where only one communicator can need an answer, since profilers take some of any polling for computing.
 func (f *family) waitForClosers() error {
-	if c := f.comms[0]; len(process.families) == 1 && len(f.comms) == 1 && f.failure == nil && c.hasPeer(inTouch) && !c.hasPeer(unheard) {
+	if c := f.comms[0]; len(process.families) == 1 && len(f.comms) == 1 && f.failure == nil && c.peerCounts[inTouch] > 0 && c.peerCounts[unheard] == 0 {
 		_, err := c.answerNext(c.handle, 1)
 		return err
 	}
@@ -111,7 +111,7 @@ func (c *Comm) tryToFree() (freed bool, err error) {
 			answered, err = c.answerNext(handle, 0)
 		}
 	}
-	if err != nil || c.hasPeer(inTouch) || c.hasPeer(unheard) || slices.ContainsFunc(c.batches(), (*batch).isPending) {
+	if err != nil || c.peerCounts[inTouch]+c.peerCounts[unheard] > 0 || slices.ContainsFunc(c.batches(), (*batch).isPending) {
 		return false, err
 	}
 	if c.barrier == nil {

@@ -36,11 +36,6 @@ type probe struct {
 }
 
 func (w *waiting) lookForDeadlock() error {
-	const interval = 2 * time.Millisecond
-	if time.Since(process.lastLook) < interval {
-		return nil
-	}
-	process.lastLook = time.Now()
 	if time.Since(w.since) > backend.Patience<<w.probes {
 		if err := w.comm.family.checkMessages(); err != nil {
 			return err

@@ -89,10 +89,10 @@ func (c *Comm) post(b *batch, sends, recvs []collective.Message) {
 // whole units travel on a communicator of their own, in parts whose tag has their number and is all that they match.
 // Each part takes its turn among the short messages with one of the same tag, and the last of those has the odd bytes.
 const (
-	shortBytes = 3 << 10 // libraries send so many at once, and cut them to the length of the receive
-	unitBytes  = 2 << 10
-	partUnits  = 4 << 10
-	tagsAUnit  = 7 // tell apart the sides of a collective method, and keep all tags below 32768, which every MPI allows
+	shortBytes    = 3 << 10 // libraries send so many at once, and cut them to the length of the receive
+	unitBytes     = 2 << 10
+	partUnits     = 4 << 10
+	tagsPerLength = 7 // tell apart the sides of a collective method, and keep all tags below 32768, which every MPI allows
 )
 
 // queue adds the messages for other ranks to b, after a greeting for each peer that is new.
@@ -112,7 +112,7 @@ func (c *Comm) queue(b *batch, messages []collective.Message, areReceives bool) 
 			if len(rest) <= shortBytes {
 				units = 0
 			}
-			tag := C.int(C.OP_TAG_DATA + units*tagsAUnit + int(c.agreements%tagsAUnit))
+			tag := C.int(C.OP_TAG_DATA + units*tagsPerLength + int(c.agreements%tagsPerLength))
 			part, odd := rest[:units*unitBytes], rest[units*unitBytes:]
 			if units == partUnits {
 				rest, odd = odd, nil
@@ -186,7 +186,7 @@ func (c *Comm) complete(messages []C.op_message, operation string) error {
 // failOn ends all communication because of a message that was not as expected in the named operation.
 func (c *Comm) failOn(m *C.op_message, operation string) error {
 	self, peer := c.inFamily(c.rank), c.inFamily(int(m.peer))
-	isWhole := m.tag < C.OP_TAG_DATA+tagsAUnit
+	isShort := m.tag < C.OP_TAG_DATA+tagsPerLength
 	var failure *collective.RankError
 	switch {
 	case m.code != 0:
@@ -199,7 +199,7 @@ func (c *Comm) failOn(m *C.op_message, operation string) error {
 		failure = backend.Mismatch(peer, "it runs a collective call while rank %d waits for it in Exchange", self)
 	case m.tag == C.OP_TAG_OPERATION:
 		failure = backend.Mismatch(peer, "it sends a message while rank %d waits for it in %s", self, operation)
-	case m.got_tag != m.tag || !isWhole:
+	case m.got_tag != m.tag || !isShort:
 		failure = backend.Mismatch(peer, "it sends another number of bytes than rank %d expects, or sends them on the other side of a collective call", self)
 	case m.got_bytes < 0:
 		failure = backend.LengthsDiffer(peer, "more than "+strconv.Itoa(int(m.bytes)), self, int(m.bytes))

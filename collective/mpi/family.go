@@ -50,8 +50,6 @@ func (c *Comm) setPeer(peer int, state peerState) {
 	c.peers[peer].state = state
 }
 
-func (c *Comm) hasPeer(state peerState) bool { return c.peerCounts[state] > 0 }
-
 // maxReasonBytes keeps a reason short enough for any library to send it at once.
 const maxReasonBytes = 1024
 

@@ -153,7 +153,7 @@ func slowChain(c *mpi.Comm) (err error) {
 	next, previous := (c.Rank()+1)%c.Size(), (c.Rank()+c.Size()-1)%c.Size()
 	for slow := range c.Size() {
 		if c.Rank() == slow {
-			time.Sleep(50 * time.Millisecond)
+			time.Sleep(80 * time.Millisecond)
 			err = errors.Join(err, c.Exchange(message(next, 20<<20), nil), c.Exchange(nil, message(previous, 20<<20)))
 		} else {
 			err = errors.Join(err, c.Exchange(nil, message(previous, 20<<20)), c.Exchange(message(next, 20<<20), nil))
@@ -180,7 +180,7 @@ func makeDeadlocks(world *mpi.Comm) (err error) {
 			}
 			return collective.Agree(part, nil)
 		}},
-		{"the ranks disagree", func(c, other *mpi.Comm) error {
+		{"the ranks disagree", func(_, other *mpi.Comm) error {
 			if rank > 0 {
 				return nil
 			}

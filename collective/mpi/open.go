@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"time"
 
 	"github.com/outlierprobe/outlierprobe/collective/internal/backend"
 )
@@ -26,7 +25,6 @@ var process struct {
 	sync.Mutex
 	rank      int
 	families  []*family    // that are not closed
-	lastLook  time.Time    // for a deadlock
 	oneThread bool         // only the thread that started MPI may call it
 	finalize  func() C.int // nil unless this package started MPI
 }

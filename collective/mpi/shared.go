@@ -13,9 +13,6 @@ import (
 	"github.com/outlierprobe/outlierprobe/collective/internal/shmring"
 )
 
-// sharedMemoryVariable, set to 0, leaves everything to the MPI library.
-const sharedMemoryVariable = "OUTLIERPROBE_SHARED_MEMORY"
-
 // Shared memory is set up for a gather of so many bytes, or after so many calls.
 const (
 	minSharedBytes = 32 << 10
@@ -30,7 +27,7 @@ func (c *Comm) sharedRings() (*shmring.Rings, error) {
 	c.triedRings = true
 	var err error
 	// A profiler sees only what goes through MPI, and would take the rest for computing.
-	c.rings, err = shmring.Attach(c, os.Getenv(sharedMemoryVariable) != "0" && C.op_profiled() == 0)
+	c.rings, err = shmring.Attach(c, os.Getenv("OUTLIERPROBE_SHARED_MEMORY") != "0" && C.op_profiled() == 0)
 	return c.rings, err
 }
 

@@ -27,7 +27,7 @@ func Uncleared[T any](n int) []T {
 // The runtime keeps this name and signature for packages outside it: see go.dev/issue/67401.
 //
 //go:linkname mallocgc runtime.mallocgc
-func mallocgc(bytes uintptr, noType unsafe.Pointer, clear bool) unsafe.Pointer
+func mallocgc(bytes uintptr, noType unsafe.Pointer, cleared bool) unsafe.Pointer
 
 // Overlap reports whether a and b share memory.
 func Overlap(a, b []byte) bool {

@@ -6,9 +6,9 @@ import "golang.org/x/sys/cpu"
 
 func init() {
 	if cpu.X86.HasAVX2 {
-		adds = kernels{addFloat32, addFloat64, addInt32, addInt64}
-		mins = kernels{float32: minFloat32, float64: minFloat64}
-		maxes = kernels{float32: maxFloat32, float64: maxFloat64}
+		kernelsOf[Sum] = kernels{addFloat32, addFloat64, addInt32, addInt64}
+		kernelsOf[Min] = kernels{float32: minFloat32, float64: minFloat64}
+		kernelsOf[Max] = kernels{float32: maxFloat32, float64: maxFloat64}
 	}
 }
 
@@ -32,15 +32,3 @@ func classifyFront(m *BucketMap, buckets []uint16, x []float64) int {
 
 //go:noescape
 func classify(octaves *Octave, center, scale float64, buckets *uint16, x *float64, n int)
-
-func markFront(s *BucketSet, marks []uint64, buckets []uint16) int {
-	n := len(buckets) &^ 7
-	if !cpu.X86.HasAVX2 || n == 0 {
-		return 0
-	}
-	mark(s, &marks[0], &buckets[0], n)
-	return n
-}
-
-//go:noescape
-func mark(set *BucketSet, marks *uint64, buckets *uint16, n int)

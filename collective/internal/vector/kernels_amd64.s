@@ -113,24 +113,3 @@ next:
 	JB           next
 	VZEROUPPER
 	RET
-
-TEXT ·mark(SB), NOSPLIT, $0-32
-	MOVQ set+0(FP), BX
-	MOVQ marks+8(FP), DI
-	MOVQ buckets+16(FP), SI
-	MOVQ n+24(FP), CX
-
-next:
-	VPMOVZXWD  (SI), Y0
-	VPCMPEQD   Y1, Y1, Y1
-	VPXOR      Y2, Y2, Y2
-	VPGATHERDD Y1, (BX)(Y0*1), Y2
-	VPSLLD     $31, Y2, Y2
-	VMOVMSKPS  Y2, AX
-	MOVB       AX, (DI)
-	ADDQ       $16, SI
-	INCQ       DI
-	SUBQ       $8, CX
-	JNZ        next
-	VZEROUPPER
-	RET

@@ -12,7 +12,14 @@ import (
 // kernels combine n bytes, a multiple of 32. They are nil without AVX2.
 type kernels struct{ float32, float64, int32, int64 func(into, from *byte, n int) }
 
-var adds, mins, maxes kernels
+// The ways to combine two numbers.
+const (
+	Sum = iota
+	Min
+	Max
+)
+
+var kernelsOf [Max + 1]kernels
 
 // combineFront returns how many elements a kernel has combined.
 func combineFront[T outlier.Number](k *kernels, into, from []T) int {
@@ -35,23 +42,16 @@ func combineFront[T outlier.Number](k *kernels, into, from []T) int {
 	return n / raw.Size[T]()
 }
 
-// Add adds from to into, element by element.
-func Add[T outlier.Number](into, from []T) {
-	for i := combineFront(&adds, into, from); i < len(into); i++ {
+// Combine sets each element of into to its Sum, Min or Max with that of from.
+func Combine[T outlier.Number](op int, into, from []T) {
+	i := combineFront(&kernelsOf[op], into, from)
+	for ; op == Sum && i < len(into); i++ {
 		into[i] += from[i]
 	}
-}
-
-// Min lowers into to from, element by element.
-func Min[T outlier.Number](into, from []T) {
-	for i := combineFront(&mins, into, from); i < len(into); i++ {
+	for ; op == Min && i < len(into); i++ {
 		into[i] = min(into[i], from[i])
 	}
-}
-
-// Max raises into to from, element by element.
-func Max[T outlier.Number](into, from []T) {
-	for i := combineFront(&maxes, into, from); i < len(into); i++ {
+	for ; i < len(into); i++ {
 		into[i] = max(into[i], from[i])
 	}
 }
@@ -78,16 +78,5 @@ func (m *BucketMap) Classify(buckets []uint16, x []float64) {
 	for i := classifyFront(m, buckets[:len(x)], x); i < len(x); i++ {
 		octave, fraction := m.Locate(x[i])
 		buckets[i] = octave.First + uint16(uint32(fraction)*uint32(octave.Buckets)>>16)
-	}
-}
-
-// BucketSet has 1 for each bucket that is in it, and room for a kernel to read four bytes from any.
-type BucketSet [1<<16 + 3]uint8
-
-// Mark sets bit i%64 of marks[i/64] if buckets[i] is in s, and clears it otherwise.
-func (s *BucketSet) Mark(marks []uint64, buckets []uint16) {
-	clear(marks[:(len(buckets)+63)/64])
-	for i := markFront(s, marks, buckets); i < len(buckets); i++ {
-		marks[i/64] |= uint64(s[buckets[i]]) << (i % 64)
 	}
 }

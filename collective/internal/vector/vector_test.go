@@ -23,10 +23,10 @@ func combinesLikeGo[T outlier.Number](t *testing.T, values ...T) {
 		}
 	}
 	for n := range len(as) + 1 {
-		for i, combine := range []func(into, from []T){vector.Add[T], vector.Min[T], vector.Max[T]} {
+		for op, want := range [][]T{vector.Sum: sums, vector.Min: least, vector.Max: most} {
 			got := slices.Clone(as)
-			combine(got[:n], bs)
-			assert.Equal(t, fmt.Sprint(slices.Concat([][]T{sums, least, most}[i][:n], as[n:])), fmt.Sprint(got))
+			vector.Combine(op, got[:n], bs)
+			assert.Equal(t, fmt.Sprint(slices.Concat(want[:n], as[n:])), fmt.Sprint(got))
 		}
 	}
 }
@@ -43,27 +43,21 @@ func TestCombining(t *testing.T) {
 // A slice of one element is too short for any kernel.
 func TestBucketsAreThoseOfThePlainLoops(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	m, set := &vector.BucketMap{Center: 0.3, Scale: 7}, new(vector.BucketSet)
+	m := &vector.BucketMap{Center: 0.3, Scale: 7}
 	for i := 1; i < len(m.Octaves); i++ {
 		m.Octaves[i] = vector.Octave{First: m.Octaves[i-1].First + m.Octaves[i-1].Buckets, Buckets: uint16(random.IntN(250))}
-	}
-	for i := range set {
-		set[i] = uint8(random.IntN(2))
 	}
 	x := []float64{math.Inf(-1), math.Inf(1), 0.3}
 	for range 1000 {
 		x = append(x, random.NormFloat64()*math.Pow(10, 15*random.NormFloat64()))
 	}
 	slices.Sort(x)
-	buckets, marks := make([]uint16, len(x)), slices.Repeat([]uint64{math.MaxUint64}, 16)
+	buckets := make([]uint16, len(x))
 	m.Classify(buckets, x)
-	set.Mark(marks, buckets)
 	assert.True(t, slices.IsSorted(buckets))
 	for i := range x {
 		var alone [1]uint16
 		m.Classify(alone[:], x[i:i+1])
 		assert.Equal(t, alone[0], buckets[i])
-		assert.EqualValues(t, set[buckets[i]], marks[i/64]>>(i%64)&1)
 	}
-	assert.Zero(t, marks[len(x)/64]>>(len(x)%64))
 }
