@@ -113,7 +113,7 @@ func (f *file) lastCall(end uint64) profile.LastCall {
 	call, since := f.callInProgress(f.threads, end)
 	last := profile.LastCall{Rank: int(f.Rank), Seconds: f.seconds(ticksBetween(since, end))}
 	if call != 0 {
-		last.Name = f.name(int(call - 1))
+		last.Name = f.names[call-1]
 	}
 	return last
 }
@@ -136,9 +136,6 @@ func (f *file) callInProgress(threads []thread, end uint64) (call, since uint64)
 	}
 	return 0, left
 }
-
-// name shares one copy of each name among all ranks.
-func (f *file) name(call int) string { return unique.Make(f.names[call]).Value() }
 
 // closeOpenCalls counts the calls and the phase in progress as if they ended now.
 func (f *file) closeOpenCalls(end uint64) {
@@ -206,7 +203,7 @@ func (f *file) callTotals() []profile.Call {
 			call.Seconds += f.seconds(total.Ticks)
 		}
 		if call.Count > 0 {
-			call.Name = f.name(id)
+			call.Name = f.names[id]
 			calls = append(calls, call)
 		}
 	}
