@@ -128,5 +128,5 @@ void note_objects_if_due(double seconds_of_run) {
     static double due = 0.2;
     if (wanted_count == 0 || (seconds_of_run < due && wanted_count < MAX_WANTED_ADDRESSES)) return;
     note_wanted_objects();
-    due = seconds_of_run + 1;
+    due = seconds_of_run + 3;
 }
