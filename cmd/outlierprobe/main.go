@@ -21,7 +21,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "outlierprobe",
 		Short: "Find the rank that holds up an MPI job, what it costs, and what to move",
-		Long: `outlierprobe finds the rank that holds up an MPI job, says what that costs, and plans what to move.
+		Long: `outlierprobe finds the rank that holds up an MPI job, says what that costs, in which code and why, and plans what to move.
 Under a launcher and without a command, it runs "probe".
 
 Exit status: 0 done, 1 error, 2 wrong usage, 3 imbalance or regression under --check.`,

@@ -59,8 +59,8 @@ the allocation for about two seconds: compute, memory bandwidth, latency and lin
 	flags.StringVar(&f.sizes, "sizes", "", "`FILE` with one size for each rank, in any form that analyze reads")
 	flags.StringVar(&f.file, "file", "", "take the size of the file `PATTERN`, with {rank} or {rank:4} for the rank")
 	flags.IntVar(&f.local, "local", 0, "run `N` ranks in this process, without MPI")
-	flags.DurationVar(&f.duration, "duration", probe.DefaultDuration, "how long the health check measures")
-	flags.DurationVar(&f.timeout, "timeout", 0, "abort the job when one MPI call lasts this long (default 1m, plus 10ms a rank)")
+	flags.DurationVar(&f.duration, "duration", probe.DefaultDuration, "`TIME` for which the health check measures, as in 5s")
+	flags.DurationVar(&f.timeout, "timeout", 0, "abort the job when one MPI call lasts this `TIME` (default 1m, plus 10ms a rank)")
 	return cmd
 }
 

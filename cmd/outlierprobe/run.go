@@ -26,7 +26,7 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Profile an unmodified MPI program and name the rank that holds it up",
-		Long: `Run an MPI job untouched, and report which rank holds it up, where the others wait, and what balancing can gain.
+		Long: `Run an MPI job untouched, and report which rank holds it up, what that costs, why, and in which functions.
 
 The report goes to standard error. The job keeps its input, output, signals and exit status.
 A job that aborts, hangs or is killed gets a report too, with the call that each rank was in.`,
@@ -39,9 +39,9 @@ A job that aborts, hangs or is killed gets a report too, with the call that each
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	flags.StringVar(&f.save, "save", "", "also write the profile as JSON to `FILE`, for analyze and diff")
+	flags.StringVar(&f.save, "save", "", "also write the profile as JSON to `FILE`, for analyze, diff and rebalance")
 	flags.StringVar(&f.job.Dir, "dir", "", "keep the ranks' counters in `DIR`, best shared by all hosts (default: a temporary folder)")
-	flags.StringVar(&f.job.Compiler, "mpicc", "", "`PROGRAM` that compiles the recorder, unless this is a release (default: any C compiler)")
+	flags.StringVar(&f.job.Compiler, "mpicc", "", "C compiler `PROGRAM` for the recorder, which a release archive has ready-made (default: any)")
 	flags.BoolVar(&f.job.NoSampling, "no-sampling", false, "do not sample the ranks, and so name no functions")
 	return cmd
 }

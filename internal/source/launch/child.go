@@ -75,18 +75,18 @@ func startIdleShell(cmd *exec.Cmd) *idleShell {
 	if err != nil || cmd.Start() != nil {
 		return nil
 	}
-	a := &idleShell{line, make(chan struct{})}
+	s := &idleShell{line, make(chan struct{})}
 	go func() {
 		_ = cmd.Wait() // only its end matters
-		close(a.ended)
+		close(s.ended)
 	}()
-	return a
+	return s
 }
 
-func (a *idleShell) stop() {
-	if a != nil {
-		_, _ = io.WriteString(a.line, "\n") // it may be dead already
-		<-a.ended
+func (s *idleShell) stop() {
+	if s != nil {
+		_, _ = io.WriteString(s.line, "\n") // it may be dead already
+		<-s.ended
 	}
 }
 
@@ -96,12 +96,12 @@ func startGroupSignalDetector() *idleShell {
 	return startIdleShell(exec.Command("/bin/sh", "-c", "ulimit -c 0; read line"))
 }
 
-func (a *idleShell) hasDied() bool {
-	if a == nil {
+func (s *idleShell) hasDied() bool {
+	if s == nil {
 		return false
 	}
 	select {
-	case <-a.ended:
+	case <-s.ended:
 		return true
 	case <-time.After(100 * time.Millisecond):
 		return false

@@ -42,10 +42,10 @@ func newMirror(from, to, job string) (*mirror, error) {
 
 // create refuses a folder that can never work. A full one is no reason to lose a job that has waited in a queue.
 func (m *mirror) create() error {
-	if err := os.MkdirAll(m.to, 0o777); err != nil {
-		return fmt.Errorf("cannot keep counters in %s: %w", m.to, err)
+	err := os.MkdirAll(m.to, 0o777)
+	if err == nil {
+		err = beginRun(m.to, m.job)
 	}
-	err := beginRun(m.to, m.job)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		m.warnOnce(err)
 	} else if err != nil {

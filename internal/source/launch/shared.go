@@ -27,20 +27,10 @@ func (f *folder) chosenDirs() []string {
 	return []string{f.mirror.to}
 }
 
-// workingDirs returns the working folder, if there is one.
-func workingDirs() []string {
-	if dir, err := os.Getwd(); err == nil {
-		return []string{dir}
-	}
-	return nil
-}
-
-// likelySharedDirs returns the folders that the hosts of a cluster usually have in common.
+// likelySharedDirs returns the folders that the hosts of a cluster usually have in common: the working folder, then the cache.
 func likelySharedDirs() []string {
-	if cache := recorder.HomeCache(); cache != "" {
-		return append(workingDirs(), cache)
-	}
-	return workingDirs()
+	working, _ := os.Getwd() // it may have been removed
+	return slices.DeleteFunc([]string{working, recorder.HomeCache()}, func(dir string) bool { return dir == "" })
 }
 
 func isTemporary(path string) bool {
@@ -54,8 +44,8 @@ func isTemporary(path string) bool {
 // and on another host anyone could have put a library under its well-known name.
 func (f *folder) shareLibrary(library string, otherHosts bool) string {
 	places := slices.DeleteFunc(f.chosenDirs(), isTemporary)
-	if isTemporary(library) && otherHosts {
-		places = append(places, workingDirs()...)
+	if working, err := os.Getwd(); err == nil && isTemporary(library) && otherHosts {
+		places = append(places, working)
 	}
 	if isTemporary(library) && f.usable {
 		places = append(places, f.dir)

@@ -70,7 +70,10 @@ func describeLauncher() string {
 	if !launched {
 		return "none: this is not a rank of Open MPI, Hydra, Slurm, Flux or another PMI launcher"
 	}
-	return fmt.Sprintf("%s, with %s: %s is set", l.Name, display.Count(l.Size, "rank"), l.Variable)
+	if l.Size > 0 {
+		l.Name += ", with " + display.Count(l.Size, "rank")
+	}
+	return fmt.Sprintf("%s: %s is set", l.Name, l.Variable)
 }
 
 func describeLibrary() string {

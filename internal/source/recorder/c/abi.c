@@ -1,8 +1,6 @@
 // The constants of each ABI, and the test for which one the program's MPI has.
 #include "recorder.h"
 
-#include <string.h>
-
 struct abi abi;
 
 // Also MVAPICH's, Intel's and Cray's.

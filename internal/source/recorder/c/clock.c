@@ -2,8 +2,6 @@
 // The length of a tick is measured over the whole run.
 #include "recorder.h"
 
-#include <string.h>
-
 bool clock_is_tsc;
 
 static struct moment origin;

@@ -2,8 +2,6 @@
 // so that MPI says when one is freed and its handle may come to mean another.
 #include "recorder.h"
 
-#include <stdlib.h>
-
 static pthread_mutex_t comms_lock = PTHREAD_MUTEX_INITIALIZER;
 static int keyval;
 static struct comm *world_comm;

@@ -2,18 +2,11 @@
 // Where that cannot be reached, they go into a shared folder. The collector's contact is "GREETING,PASSWORD,PORT,ADDRESS,ADDRESS...".
 #include "recorder.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <netdb.h>
 #include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_ADDRESSES = 16, LOOKUP_ATTEMPTS = 20, RETRY_PAUSE_US = 50000, FOLDER_PAUSE_MS = 500 };
 // How long to wait for the collector: while a folder could take its place, until it has answered, and from then on.

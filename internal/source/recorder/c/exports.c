@@ -4,9 +4,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 unsigned call_count;
 

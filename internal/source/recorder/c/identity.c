@@ -3,10 +3,6 @@
 #include "secrets.h"
 
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 // FNV-1a. One more round ends each text, so that "1", "23" differs from "12", "3".
 static uint64_t digest(uint64_t sum, const char *text) {

@@ -3,10 +3,6 @@
 #include "sampler.h"
 
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 bool recording, calls_may_overlap;
 MPI_Group world_group;

@@ -1,8 +1,6 @@
 // A hash table with linear probing, at most half full.
 #include "recorder.h"
 
-#include <stdlib.h>
-
 // Keys whose value is null are dropped here, so the size follows the live keys.
 static bool rebuild(struct map *map) {
     size_t old_size = map->slots ? map->mask + 1 : 0, live = 0, size = 16;

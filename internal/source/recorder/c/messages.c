@@ -1,8 +1,6 @@
 // Counts messages. A persistent request's are noted in a plan, and counted each time that it starts.
 #include "recorder.h"
 
-#include <stdlib.h>
-
 struct plan {
     size_t length, capacity;
     struct { uint64_t bytes; int peer; } messages[];

@@ -1,28 +1,15 @@
 // Tells for how much of a stretch the calling thread did not run, and whether it was then waiting for a core or blocked.
 #include "recorder.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 // Less than this is interrupts, and not worth reading a file for.
 enum { MIN_OFF_CORE_NANOS = 20000, MIN_OFF_CORE_PART = 32 };
 
-// Returns the second number in schedstat, or 0 on a kernel without it. The bare system calls are no cancellation points.
+// Returns the second number in schedstat, or 0 on a kernel without it.
 static uint64_t queued_nanos(void) {
-    char text[80] = "";
-    int saved = errno, fd = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        syscall(SYS_read, fd, text, sizeof text - 1);
-        syscall(SYS_close, fd);
-    }
+    char text[80];
+    read_small_file("/proc/thread-self/schedstat", text, sizeof text);
     const char *space = strchr(text, ' ');
-    uint64_t queued = space ? strtoull(space, NULL, 10) : 0;
-    errno = saved;
-    return queued;
+    return space ? strtoull(space, NULL, 10) : 0;
 }
 
 struct core_mark core_mark_now(void) { return (struct core_mark){ticks(), nanos(CLOCK_THREAD_CPUTIME_ID), queued_nanos()}; }

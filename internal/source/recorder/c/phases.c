@@ -5,11 +5,7 @@
 // cannot fault, and a name holds only once its phase has been left under the same name. Until then the phase is number 1.
 #include "recorder.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 enum { MAX_NESTING = 16 };
 

@@ -2,10 +2,18 @@
 // prints nothing, and never makes a call fail: what it cannot count, it leaves uncounted.
 #pragma once
 #define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "abi.h"
 #include "format.h"
@@ -22,6 +30,17 @@
 #define HOT __attribute__((noinline, flatten))
 
 typedef int (*mpi_function)(word, ...);
+
+// Returns the length, which is 0 if the file cannot be read. It may run in the program's calls, so it is no cancellation point.
+static inline size_t read_small_file(const char *path, char *text, size_t size) {
+    int saved = errno, fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    long length = fd < 0 ? 0 : syscall(SYS_read, fd, text, size - 1);
+    if (fd >= 0) syscall(SYS_close, fd);
+    if (length < 0) length = 0;
+    text[length] = '\0';
+    errno = saved;
+    return length;
+}
 
 // ---- library.c: the program's MPI, found at run time.
 // The recorder is not linked to it, since launchers and shells load the recorder too.
@@ -100,10 +119,6 @@ void deliver(void);
 // ---- identity.c
 
 void describe_process(void);
-
-// ---- sampler_threads.c
-
-size_t read_small_file(const char *path, char *text, size_t size); // returns the length, which is 0 if it cannot be read
 
 // ---- clock.c
 

@@ -1,11 +1,7 @@
 // Keeps an even draw from all samples of the run, in memory that does not grow.
 #include "sampler.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 // All ranks together keep about JOB_SAMPLES, which the reader holds at once. The table of objects fills whole pages.
 enum { JOB_SAMPLES = 3000000, LEAST_SAMPLES = 128, MOST_SAMPLES = 12000, LEAST_OBJECT_BYTES = 4000, MOST_OBJECT_BYTES = 32000 };
@@ -140,7 +136,7 @@ void sampler_beat(void) {
     }
     // Threads that stay idle show in no CPU time.
     if (++collections % COLLECTIONS_BETWEEN_LISTS == 0) list_threads();
-    note_objects_if_due(1e-9 * nanos_between(header->start, now));
+    note_wanted_objects(false);
 }
 
 void sampler_stop(void) {
@@ -149,5 +145,5 @@ void sampler_stop(void) {
     list_threads();
     detach_threads(sample_source);
     sample_source = NULL;
-    note_wanted_objects();
+    note_wanted_objects(true);
 }

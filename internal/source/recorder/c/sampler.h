@@ -83,7 +83,6 @@ enum activity why_blocked(uint64_t *address); // 0 if the thread that started MP
 
 void open_objects(size_t size);
 void want_object_at(uint64_t address);
-void note_wanted_objects(void);
-void note_objects_if_due(double seconds_of_run);
+void note_wanted_objects(bool at_end);
 
 #pragma GCC visibility pop

@@ -1,11 +1,6 @@
 // Says what a thread is blocked in, from the system call that /proc shows for it.
 #include "sampler.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 // The link is read, not followed: a file server that holds up the thread would hold up a stat too.
 static enum activity blocked_on_descriptor(unsigned long fd) {
     char path[48], target[16] = "";

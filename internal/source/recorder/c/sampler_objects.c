@@ -3,14 +3,9 @@
 #include "sampler.h"
 
 #include <elf.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-enum { MAX_WANTED_ADDRESSES = 128 };
+enum { NOTABLE_ADDRESSES = 12, MAX_WANTED_ADDRESSES = 128 };
 
 static char *object_table;
 static size_t object_room, object_bytes;
@@ -25,7 +20,7 @@ void open_objects(size_t size) {
 
 void want_object_at(uint64_t address) {
     EACH_OBJECT(o) if (address >= o->start && address < o->end) return;
-    for (int i = 0; i < wanted_count; i++)
+    for (int i = NOTABLE_ADDRESSES; i < wanted_count; i++) // the first ones may repeat, since their number matters
         if (wanted_addresses[i] / 4096 == address / 4096) return;
     if (wanted_count < MAX_WANTED_ADDRESSES && object_room) wanted_addresses[wanted_count++] = address;
 }
@@ -104,8 +99,9 @@ static void consider_mapping(const char *line, struct first_mapping *first) {
     }
 }
 
-void note_wanted_objects(void) {
-    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+// The maps of a large program take a millisecond to read, so a few samples in unknown code are left to the end.
+void note_wanted_objects(bool at_end) {
+    int fd = at_end || wanted_count >= NOTABLE_ADDRESSES ? open("/proc/self/maps", O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0) return;
     static char text[2 * PATH_MAX];
     struct first_mapping first = {0};
@@ -121,12 +117,4 @@ void note_wanted_objects(void) {
     }
     close(fd);
     wanted_count = 0;
-}
-
-// The maps of a large program take a millisecond to read. Before the end, that only serves a rank that is killed or unloads a library.
-void note_objects_if_due(double seconds_of_run) {
-    static double due = 0.2;
-    if (wanted_count == 0 || (seconds_of_run < due && wanted_count < MAX_WANTED_ADDRESSES)) return;
-    note_wanted_objects();
-    due = seconds_of_run + 3;
 }

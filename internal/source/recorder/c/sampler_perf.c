@@ -5,8 +5,6 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 // A ring of one page holds two thirds of a second.
 static struct perf_ring {

@@ -2,13 +2,7 @@
 // Nothing here allocates after the start, since the recording may end in a signal handler.
 #include "sampler.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { MAX_KNOWN_THREADS = 512, BUSY_NANOS = 200000, WORKER_NANOS = 20000000 };
 // Generous bounds on what the kernel needs to read or write.
@@ -19,15 +13,6 @@ int known_thread_count;
 pid_t heartbeat_thread;
 
 static bool slot_is_taken[MAX_SAMPLED_THREADS];
-
-size_t read_small_file(const char *path, char *text, size_t size) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    if (fd >= 0) close(fd);
-    if (length < 0) length = 0;
-    text[length] = '\0';
-    return length;
-}
 
 bool read_thread_file(pid_t thread, const char *name, char *text, size_t size) {
     char path[64];

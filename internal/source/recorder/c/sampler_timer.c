@@ -3,15 +3,9 @@
 #include "sampler.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 enum { TIMER_RING_SIZE = 128 };
 

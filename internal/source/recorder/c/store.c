@@ -3,17 +3,11 @@
 // would stall at each touch of a page that a network file system is writing out.
 #include "recorder.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/magic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 struct header *header;
 

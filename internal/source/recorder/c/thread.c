@@ -2,7 +2,6 @@
 #include "recorder.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 
 static __thread struct thread *current __attribute__((tls_model("initial-exec")));
 static struct thread *latest_caller;

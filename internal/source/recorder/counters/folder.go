@@ -190,7 +190,7 @@ func load(paths []string) ([]*Record, error) {
 		debug.SetGCPercent(30)
 	}
 	records := make([]*Record, len(paths))
-	var traffic sieve
+	var traffic sieves
 	var next atomic.Int64
 	var group errgroup.Group
 	for range 4 * runtime.GOMAXPROCS(0) { // a shared file system is slow to answer, not to deliver

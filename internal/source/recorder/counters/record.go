@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"time"
-	"unique"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/cores"
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/waits"

@@ -117,46 +117,31 @@ func keepHeaviest(records []*Record, limit int) (bar weight, pairs int) {
 // Trim bounds the traffic of a record that has to be held before the others of its job are known. It leaves many times its share.
 func (r *Record) Trim() { keepHeaviest([]*Record{r}, 16*profile.MaxPairs(r.ranks)/r.ranks) }
 
-// sieve bounds the traffic in records that come one by one, from any goroutine. The zero value is ready.
+// sieve bounds the traffic in the records of one job, which come one by one, from any goroutine.
 type sieve struct {
-	mu   sync.Mutex
-	jobs map[jobKey]*sifted
-}
-
-type jobKey struct {
-	world uint64
-	ranks int
-}
-
-type sifted struct {
+	mu      sync.Mutex
 	records []*Record
 	pairs   int
 	bar     weight
 }
 
+// sieves holds a sieve for each job. The zero value is ready.
+type sieves struct{ byJob sync.Map }
+
 // add drops those of r's pairs, and of earlier records', that cannot be among the heaviest of their job.
-func (s *sieve) add(r *Record) {
-	job, bar := s.jobOf(r)
+func (all *sieves) add(r *Record) {
+	stored, _ := all.byJob.LoadOrStore([2]uint64{r.world, uint64(r.ranks)}, new(sieve))
+	s := stored.(*sieve)
+	s.mu.Lock()
+	bar := s.bar
+	s.mu.Unlock()
 	r.dropBelow(bar) // most of the work, and so outside the lock
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job.records, job.pairs = append(job.records, r), job.pairs+len(r.traffic)
-	if limit := profile.MaxPairs(r.ranks); job.pairs > 2*limit {
-		job.bar, job.pairs = keepHeaviest(job.records, limit)
+	s.records, s.pairs = append(s.records, r), s.pairs+len(r.traffic)
+	if limit := profile.MaxPairs(r.ranks); s.pairs > 2*limit {
+		s.bar, s.pairs = keepHeaviest(s.records, limit)
 	}
-}
-
-func (s *sieve) jobOf(r *Record) (*sifted, weight) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.jobs == nil {
-		s.jobs = map[jobKey]*sifted{}
-	}
-	key := jobKey{r.world, r.ranks}
-	if s.jobs[key] == nil {
-		s.jobs[key] = new(sifted)
-	}
-	return s.jobs[key], s.jobs[key].bar
 }
 
 // addTraffic lists the heaviest pairs, and totals the others.
