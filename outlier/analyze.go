@@ -111,11 +111,14 @@ func greatestWithin(threshold, baseline float64) float64 {
 
 // findExtremes returns the indices of the loads up to low, and counts those above high.
 func findExtremes[T Number](x []T, low, high float64) (lows []int, highs int) {
-	for i, v := range x {
-		if float64(v) > high {
-			highs++
+	for i := 0; i < len(x); i++ {
+		// Without the append, the inner loop keeps all that it needs in registers.
+		for ; i < len(x) && float64(x[i]) > low; i++ {
+			if float64(x[i]) > high {
+				highs++
+			}
 		}
-		if float64(v) <= low {
+		if i < len(x) {
 			lows = append(lows, i)
 		}
 	}

@@ -130,6 +130,19 @@ func TestHugeAndTinyLoads(t *testing.T) {
 	}
 }
 
+func TestDeviationOfLargeLoadsThatHardlyDiffer(t *testing.T) {
+	for _, n := range []int{3, momentBlock, momentBlock + 1, 100_001} {
+		x := make([]int64, n)
+		for i := range x {
+			x[i] = 1e12 + int64(i)
+		}
+		stats, err := Describe(x)
+		require.NoError(t, err)
+		assert.InEpsilon(t, 1e12+float64(n-1)/2, stats.Mean, 1e-15)
+		assert.InEpsilon(t, math.Sqrt((float64(n)*float64(n)-1)/12), stats.StdDev, 1e-9)
+	}
+}
+
 func TestManyHugeOutliersStayInExactOrder(t *testing.T) {
 	x, want := slices.Repeat([]uint64{1}, 1000), make([]int, 300)
 	for i := range want {

@@ -9,7 +9,12 @@
 //
 // Numbers, named types included, run on AVX-512 or AVX2 where the processor has
 // them, and on branchless Go elsewhere or with the purego build tag; see
-// [Kernel]. Most functions use up to GOMAXPROCS threads on inputs of 16 MiB and
-// more. Scratch memory is pooled, so repeated calls allocate only their
-// results, and all functions may be called from many goroutines at once.
+// [Kernel]. From 16 MiB of numbers on, all but [PartitionFunc] and [MedianOfMedians]
+// use up to GOMAXPROCS threads. Scratch memory is pooled, and all functions may be
+// called from many goroutines at once.
+//
+// Every number is mapped to a signed integer key of the same order. Short inputs go
+// through a sorting network. For longer ones, two keys from a sample probably enclose
+// the wanted one; one pass counts what lies below this bracket and copies what lies
+// within it, and the work goes on with that copy.
 package selectk

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // withThreads makes inputs of some kilobytes large enough for three workers.
@@ -59,7 +60,7 @@ func TestWeightedQuantileIsTheSameOnAnyNumberOfThreads(t *testing.T) {
 	quantiles := func() (all []int) {
 		for i := range 101 { // each goal is within rounding of a sum
 			found, err := WeightedQuantile(x, weights, float64(i)/100)
-			assert.NoError(t, err)
+			require.NoError(t, err)
 			all = append(all, found)
 		}
 		return all

@@ -71,7 +71,7 @@ func (s selector[W]) top(x []W, o order, indices []int) {
 // candidates returns the ascending indices of the elements from threshold up.
 func (s selector[W]) candidates(x []W, o order, threshold int64, k int) (indices []int64) {
 	workers := workersFor(x)
-	if workers == 1 {
+	if workers == 1 || k > len(x)/64 { // joining that many would cost more than threads save
 		return s.candidatesFrom(0, x, o, threshold, k)
 	}
 	for _, part := range inParts(s, workers, len(x), markedWords, func(own selector[W], from, to int) []int64 {
@@ -85,6 +85,7 @@ func (s selector[W]) candidates(x []W, o order, threshold int64, k int) (indices
 // candidatesFrom is candidates on one thread. Once it has k, it takes no more that only equal the threshold.
 func (s selector[W]) candidatesFrom(start int, x []W, o order, threshold int64, k int) (indices []int64) {
 	first, last := equalKeys[W](threshold, o)
+	indices = roomFor(s.workspace, topEntries, indices, k+k/8+min(len(x), markedWords))
 	for ; start < len(x); start += markedWords {
 		chunk := x[start:min(start+markedWords, len(x))]
 		var marked []uint64

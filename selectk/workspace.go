@@ -44,7 +44,7 @@ func roomFor[W Number](w *workspace, depth int, list []W, more int) []W {
 	if cap(list) >= len(list)+more {
 		return list
 	}
-	return buffer[W](w, depth, len(list)+len(list)/4+more)[:len(list)]
+	return buffer[W](w, depth, len(list)+len(list)/2+more)[:len(list)]
 }
 
 func (w *workspace) grow(depth, cells int) {
