@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/outlierprobe/outlierprobe/bench/internal/harness"
 )
 
@@ -53,12 +55,23 @@ func main() {
 	if *keep != "" {
 		return
 	}
-	for _, args := range [][]string{
-		{"analyze", counters, "--out", saved},
-		{"run", "--out", dir + "/report", "--save", saved, harness.Must(os.Executable()), "-send", counters},
-	} {
+	measure := func(name string, args ...string) {
 		cost := harness.Measure(exec.Command(program, args...))
-		fmt.Printf("%-8s %.1f s, %d MB of memory, %.1f MB of JSON\n", args[0], cost.Seconds, cost.PeakBytes/1e6, float64(harness.Must(os.Stat(saved)).Size())/1e6)
+		fmt.Printf("%-14s %.1f s, %d MB of memory, %.1f MB of JSON\n", name, cost.Seconds, cost.PeakBytes/1e6, float64(harness.Must(os.Stat(saved)).Size())/1e6)
+	}
+	evict(counters)
+	measure("analyze, cold", "analyze", counters, "--out", saved)
+	measure("analyze", "analyze", counters, "--out", saved)
+	measure("run", "run", "--out", dir+"/report", "--save", saved, harness.Must(os.Executable()), "-send", counters)
+}
+
+// evict takes the files in dir out of the page cache.
+func evict(dir string) {
+	unix.Sync()
+	for _, entry := range harness.Must(os.ReadDir(dir)) {
+		file := harness.Must(os.Open(filepath.Join(dir, entry.Name())))
+		harness.Check(unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED))
+		harness.Check(file.Close())
 	}
 }
 
