@@ -355,6 +355,14 @@ func TestTAUWithoutItsLastFile(t *testing.T) {
 	}
 }
 
+func TestTAUsThrottling(t *testing.T) {
+	for function, complete := range map[string]bool{"MPI_Comm_rank": true, "MPI_Irecv": true, "MPI_Test": false} {
+		p, err := Read(folderOf(t, "profile.0.0.0", strings.Replace(tauProfile(0), "MPI_File_open()", function+"()  [THROTTLED]", 1), "profile.1.0.0", tauProfile(0)))
+		require.NoError(t, err)
+		assert.Equal(t, complete, analysisOf(t, p).Complete, function)
+	}
+}
+
 const petscLog = `Stage Name,Event Name,Rank,Count,Time,Num Messages,Message Length,Num Reductions,FLOP,dof0,e0,2
 Main Stage,summary,0,1,0.4,4.,96.,18.,1e+08
 Main Stage,MatMult,0,600,0.15,4.,96.,1.,1e+08

@@ -22,6 +22,7 @@ var (
 	tauTimer = regexp.MustCompile(`^"(.*)" (\S+) \S+ (\S+) (\S+) \S+ GROUP=`)
 	// With more in its name, a timer is a call path, a call site or a sample of the same function.
 	tauCall = regexp.MustCompile(`^(MPI_\w+)\(\)(?: +C)? *(\[THROTTLED\])? *$`)
+	mayWait = regexp.MustCompile(`(?i)^MPI_(Wait|Test|I?m?probe|[sr]?send|Recv|Barrier|Bcast|All|Reduce|Gather|Scatter|Scan|Neighbor|Win_)`)
 	// Its direction and peer, the count, and after the maximum and the minimum the mean.
 	tauMessages = regexp.MustCompile(`^"Message size (sent to|received from) (?:all nodes|node (\d+))" (\S+) \S+ \S+ (\S+)`)
 )
@@ -99,7 +100,7 @@ func (t *tau) readTimer(rank int, timer [][]byte) {
 		c := t.calls.of(rank, call[1], &t.fields)
 		c.count, c.seconds = plus(c.count, t.count(timer[2])), c.seconds+seconds
 		r.inMPI += seconds
-		t.throttled = t.throttled || call[2] != nil
+		t.throttled = t.throttled || call[2] != nil && mayWait.Match(call[1])
 	}
 }
 

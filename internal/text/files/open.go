@@ -113,21 +113,22 @@ func (in *Input) Record() (replay func() bool) {
 	rest, kept := in.Reader, &recording{}
 	in.Reader = bufio.NewReaderSize(io.TeeReader(fullReader{rest}, kept), bufferSize)
 	return func() bool {
-		in.Reader = bufio.NewReaderSize(fullReader{io.MultiReader(bytes.NewReader(kept.text), rest)}, bufferSize)
-		return !kept.overflowed
+		in.Reader = bufio.NewReaderSize(fullReader{io.MultiReader(append(kept.parts, rest)...)}, bufferSize)
+		return kept.bytes <= maxRecorded
 	}
 }
 
+const maxRecorded = 4 << 20
+
 type recording struct {
-	text       []byte
-	overflowed bool
+	parts []io.Reader
+	bytes int
 }
 
 func (r *recording) Write(p []byte) (int, error) {
-	const limit = 4 << 20
-	r.overflowed = r.overflowed || len(r.text) > limit
-	if !r.overflowed {
-		r.text = append(r.text, p...)
+	r.bytes += len(p)
+	if r.bytes <= maxRecorded {
+		r.parts = append(r.parts, bytes.NewReader(bytes.Clone(p)))
 	}
 	return len(p), nil
 }

@@ -196,6 +196,9 @@ func (s *jsonSource) readObject(c cursor, prefix int) error {
 			return err
 		}
 		s.key = appendCell(s.key[:prefix], key)
+		if _, isIndex := Digits(s.key[prefix:]); isIndex && prefix > 0 { // figures by peer or by step are a list
+			return cmp.Or(c.SkipValue(), s.setCell(s.key[:prefix-1], jsontext.Value("[]")))
+		}
 		if c.PeekKind() != '{' {
 			return s.readCell(c, s.key)
 		}
@@ -206,14 +209,21 @@ func (s *jsonSource) readObject(c cursor, prefix int) error {
 
 // readCell reads a value into the column of that name.
 func (s *jsonSource) readCell(c cursor, name []byte) error {
+	value, err := c.ReadValue()
+	if err != nil {
+		return err
+	}
+	return s.setCell(name, value)
+}
+
+func (s *jsonSource) setCell(name []byte, value jsontext.Value) error {
 	i := s.expected
 	if i >= len(s.names) || s.names[i] != string(name) {
 		i = slices.Index(s.names, string(name))
 	}
-	value, err := c.ReadValue()
 	switch {
-	case err != nil, i < 0 && s.fixed && value.Kind() != '0':
-		return err
+	case i < 0 && s.fixed && value.Kind() != '0':
+		return nil
 	case i < 0 && s.fixed:
 		return fmt.Errorf("a column %q begins here that the first %d rows lack", string(name), SampleRows)
 	case i < 0 && len(s.names) == MaxColumns:
