@@ -1,6 +1,7 @@
 package rebalance
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -117,27 +118,23 @@ func (g *Graph) findOneWay() error {
 			unmatched[min(v, g.Neighbors[i])] += g.token(v, i)
 		}
 	}
-	low := int32(slices.IndexFunc(unmatched, func(sum uint64) bool { return sum != 0 }))
-	type end struct {
-		high   int32
-		weight float64
-	}
-	surplus := map[end]int{} // how much more often low lists the edge than its other end does
-	var order []end
+	isRest := func(sum uint64) bool { return sum != 0 }
+	low := int32(slices.IndexFunc(unmatched, isRest))
+	clear(unmatched)                // now by the higher end, of low's edges
+	surplus := make([]int32, items) // how much more often low lists that end than it lists low
 	for v := low; v < items; v++ {
 		for i := g.Start[v]; i < g.Start[v+1]; i++ {
 			if to := g.Neighbors[i]; min(v, to) == low {
-				e := end{max(v, to), g.weight(i)}
-				surplus[e] += int(min(max(to-v, -1), 1))
-				order = append(order, e)
+				unmatched[max(v, to)] += g.token(v, i)
+				surplus[max(v, to)] += int32(cmp.Compare(to, v))
 			}
 		}
 	}
-	e := order[slices.IndexFunc(order, func(e end) bool { return surplus[e] != 0 })]
-	if surplus[e] > 0 {
-		return &OneWayError{int(low), int(e.high)}
+	high := slices.IndexFunc(unmatched, isRest)
+	if surplus[high] < 0 {
+		return &OneWayError{high, int(low)}
 	}
-	return &OneWayError{int(e.high), int(low)}
+	return &OneWayError{int(low), high}
 }
 
 // cut returns the weight of the edges between items of different owners.

@@ -1,6 +1,7 @@
 package rebalance
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -33,7 +34,8 @@ type Problem struct {
 	Tolerance float64   // 0 means DefaultTolerance
 
 	// MoveCost is the weight of cut edges that moving one unit of size is worth: a plan with a Graph seeks
-	// the least cut + MoveCost * size moved. 0 picks a cost at which the cut stays short over many plans.
+	// the least cut + MoveCost * size moved. 0 picks a cost at which the cut stays short over many plans;
+	// from a poor partition that may move most items.
 	MoveCost float64
 }
 
@@ -54,13 +56,6 @@ func checkAmount(what string, v float64) error {
 	return fmt.Errorf("%s %v is not between 0 and %v", what, v, MaxValue)
 }
 
-func checkSpeed(speed float64) error {
-	if speed >= 1/MaxValue && speed <= MaxValue {
-		return nil
-	}
-	return fmt.Errorf("speed %v is not between %v and %v", speed, 1/MaxValue, MaxValue)
-}
-
 // resolve checks p, and returns it with its defaults filled in.
 func (p Problem) resolve() (Problem, error) {
 	n := len(p.Weights)
@@ -79,9 +74,7 @@ func (p Problem) resolve() (Problem, error) {
 	if err := checkAmount("move cost", p.MoveCost); err != nil {
 		return p, err
 	}
-	if p.Tolerance == 0 {
-		p.Tolerance = DefaultTolerance
-	}
+	p.Tolerance = cmp.Or(p.Tolerance, DefaultTolerance)
 	if p.Sizes == nil {
 		p.Sizes = slices.Repeat([]float64{1}, n)
 	}
@@ -89,8 +82,8 @@ func (p Problem) resolve() (Problem, error) {
 		p.Speeds = slices.Repeat([]float64{1}, min(max(slices.Max(p.Owners), 0), MaxRanks-1)+1)
 	}
 	for rank, speed := range p.Speeds {
-		if err := checkSpeed(speed); err != nil {
-			return p, fmt.Errorf("rank %d: %w", rank, err)
+		if !(speed >= 1/MaxValue && speed <= MaxValue) {
+			return p, fmt.Errorf("rank %d: speed %v is not between %v and %v", rank, speed, 1/MaxValue, MaxValue)
 		}
 	}
 	for item := range n {
@@ -108,8 +101,5 @@ func (p *Problem) checkItem(item int) error {
 	if rank := p.Owners[item]; rank < 0 || rank >= len(p.Speeds) {
 		return fmt.Errorf("rank %d is not between 0 and %d", rank, len(p.Speeds)-1)
 	}
-	if err := checkAmount("weight", p.Weights[item]); err != nil {
-		return err
-	}
-	return checkAmount("size", p.Sizes[item])
+	return cmp.Or(checkAmount("weight", p.Weights[item]), checkAmount("size", p.Sizes[item]))
 }

@@ -32,7 +32,7 @@ type sweeper struct {
 	before   []Placement
 
 	spare, counts []int32   // for sorting
-	notes         []float64 // by task: its key while sorting, then its device's queue once it has left
+	perTask       []float64 // by task: its key while sorting, then its device's queue once it has left
 	queue         []float64 // by device: the longest path from a task that is still to leave it
 	after         []float64 // by device: the longest path on through the children of the task in hand
 }
@@ -53,7 +53,7 @@ func newSweeper(p *Problem, prices []float64) sweeper {
 	return sweeper{
 		problem: p, board: p.newBoard(), prices: prices, from: &p.parents, to: &p.children,
 		order: make([]int32, tasks), before: make([]Placement, tasks),
-		spare: make([]int32, tasks), counts: make([]int32, bucketsPerTask*tasks+2), notes: make([]float64, tasks),
+		spare: make([]int32, tasks), counts: make([]int32, bucketsPerTask*tasks+2), perTask: make([]float64, tasks),
 		queue: make([]float64, devices), after: make([]float64, devices),
 	}
 }
@@ -77,7 +77,7 @@ func (s *sweeper) sweep(how shake) {
 	clear(s.queue)
 	for _, task := range slices.Backward(s.order) {
 		at := &s.before[task]
-		s.notes[task] = s.queue[at.Device]
+		s.perTask[task] = s.queue[at.Device]
 		s.queue[at.Device] = max(s.queue[at.Device], at.Finish)
 	}
 	for d := range s.timelines {
@@ -86,7 +86,7 @@ func (s *sweeper) sweep(how shake) {
 	for i, task := range s.order {
 		s.problem.prefetch(s.order, i, s.from, s.placed)
 		s.problem.prefetch(s.order, i, s.to, s.before)
-		s.queue[s.before[task].Device] = s.notes[task]
+		s.queue[s.before[task].Device] = s.perTask[task]
 		s.place(task, s.choose(task, how))
 	}
 	s.span = s.makespan()
@@ -120,12 +120,12 @@ func (s *sweeper) sortLatestFirst(jitter float64) {
 	for _, task := range s.order {
 		key := s.before[task].Finish + s.between(0, jitter)
 		for _, parent := range s.from.of(task) {
-			key = max(key, s.notes[parent.task])
+			key = max(key, s.perTask[parent.task])
 		}
-		s.notes[task] = key
+		s.perTask[task] = key
 	}
 	bucket := func(task int32) int32 {
-		if key := s.notes[task]; key < limit {
+		if key := s.perTask[task]; key < limit {
 			return last - int32(key/limit*float64(last))
 		}
 		return 0

@@ -27,7 +27,11 @@ type Setup struct {
 }
 
 // fromProbe makes a device of each rank, with times in seconds and data in bytes.
-func fromProbe(p *profile.Profile, speeds []float64) Setup {
+func fromProbe(name string, p *profile.Profile) (Setup, error) {
+	speeds, err := SpeedsOf(name, p)
+	if err != nil {
+		return Setup{}, err
+	}
 	s := Setup{Platform: heftio.Platform{Platform: heft.Speeds(speeds...)}, probed: true}
 	latencies, costs := measured(p, profile.Latency), measured(p, profile.LinkCost)
 	for rank := range s.Devices {
@@ -40,7 +44,7 @@ func fromProbe(p *profile.Profile, speeds []float64) Setup {
 			d.Bandwidth = 1e9 / costs[rank]
 		}
 	}
-	return s
+	return s, nil
 }
 
 // measured returns a metric in which a rank without a value has the worst of the others, or nil.

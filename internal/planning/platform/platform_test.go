@@ -12,15 +12,17 @@ import (
 )
 
 func TestProbeGivesEachRankItsOwnConnection(t *testing.T) {
-	p := &profile.Profile{Ranks: 3, Records: profile.OnHosts([]string{"n0", "n0", "n1"}), Metrics: []profile.Metric{
+	p := &profile.Profile{Ranks: 3, Speeds: []float64{1, 2, 0.5}, Records: profile.OnHosts([]string{"n0", "n0", "n1"}), Metrics: []profile.Metric{
 		profile.Latency.Of(1e-6, math.NaN(), 5e-6),
 		profile.LinkCost.Of(0.125, 0, 2),
 	}}
+	setup, err := fromProbe("probe.json", p)
+	require.NoError(t, err)
 	assert.Equal(t, []heft.Device{
 		{Name: "n0", Speed: 1, Bandwidth: 8e9, Latency: 1e-6},
 		{Name: "n0", Speed: 2, Bandwidth: math.Inf(1), Latency: 5e-6},
 		{Name: "n1", Speed: 0.5, Bandwidth: 5e8, Latency: 5e-6},
-	}, fromProbe(p, []float64{1, 2, 0.5}).Devices)
+	}, setup.Devices)
 }
 
 func TestParseBandwidth(t *testing.T) {

@@ -1,12 +1,10 @@
 package platform
 
 import (
-	"fmt"
 	"regexp"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/input"
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
-	"github.com/outlierprobe/outlierprobe/profile"
 	"github.com/outlierprobe/outlierprobe/rebalance/heft/heftio"
 )
 
@@ -32,7 +30,7 @@ func Read(path string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	return probedSetup(in.Name, p)
+	return fromProbe(in.Name, p)
 }
 
 // ReadProbe makes a device of each rank of a saved probe.
@@ -41,13 +39,5 @@ func ReadProbe(path string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	return probedSetup(path, p)
-}
-
-func probedSetup(name string, p *profile.Profile) (Setup, error) {
-	speeds, err := SpeedsOf(p)
-	if err != nil {
-		return Setup{}, fmt.Errorf("%s: %w", name, err)
-	}
-	return fromProbe(p, speeds), nil
+	return fromProbe(path, p)
 }

@@ -31,18 +31,15 @@ func ParseSpeeds(list string) ([]float64, error) {
 	return speeds, nil
 }
 
-// SpeedsOf returns each rank's speed from a saved probe.
-func SpeedsOf(p *profile.Profile) ([]float64, error) {
+// SpeedsOf returns each rank's speed from a saved probe, which has been validated. The name is for messages.
+func SpeedsOf(name string, p *profile.Profile) ([]float64, error) {
 	if len(p.Speeds) == 0 {
-		return nil, fmt.Errorf("the profile has no speeds: measure them with %q, or give --speeds",
-			"mpirun -n N outlierprobe --format json --out probe.json")
-	}
-	if len(p.Speeds) != p.Ranks {
-		return nil, fmt.Errorf("the profile has %d speeds for %d ranks", len(p.Speeds), p.Ranks)
+		return nil, fmt.Errorf("%s: the profile has no speeds: measure them with %q, or give --speeds",
+			name, "mpirun -n N outlierprobe --format json --out probe.json")
 	}
 	for rank, speed := range p.Speeds {
 		if !isSpeed(speed) {
-			return nil, fmt.Errorf("rank %d has speed %v in the profile: it must be finite and above 0", rank, speed)
+			return nil, fmt.Errorf("%s: rank %d has speed %v in the profile: it must be finite and above 0", name, rank, speed)
 		}
 	}
 	return p.Speeds, nil

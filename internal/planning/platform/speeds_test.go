@@ -28,16 +28,15 @@ func TestParseSpeeds(t *testing.T) {
 }
 
 func TestSpeedsOf(t *testing.T) {
-	got, err := SpeedsOf(&profile.Profile{Ranks: 2, Speeds: []float64{1, 0.5}})
+	got, err := SpeedsOf("probe.json", &profile.Profile{Ranks: 2, Speeds: []float64{1, 0.5}})
 	require.NoError(t, err)
 	assert.Equal(t, []float64{1, 0.5}, got)
 
 	for want, speeds := range map[string][]float64{
-		"has no speeds":        nil,
-		"3 speeds for 2 ranks": {1, 1, 1},
-		"rank 1 has speed NaN": {1, math.NaN()},
+		"probe.json: the profile has no speeds": nil,
+		"rank 1 has speed NaN":                  {1, math.NaN()},
 	} {
-		_, err := SpeedsOf(&profile.Profile{Ranks: 2, Speeds: speeds})
+		_, err := SpeedsOf("probe.json", &profile.Profile{Ranks: 2, Speeds: speeds})
 		assert.ErrorContains(t, err, want)
 	}
 }

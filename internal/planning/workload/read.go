@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/outlierprobe/outlierprobe/internal/planning/platform"
 	"github.com/outlierprobe/outlierprobe/internal/source/input"
@@ -60,9 +59,6 @@ func (w *Workload) readSpeeds(path string, firstRank *int) error {
 	if len(p.Speeds) == 0 {
 		return w.measureSpeeds(p, path)
 	}
-	w.Speeds, err = platform.SpeedsOf(p)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	w.Speeds, err = platform.SpeedsOf(path, p)
+	return err
 }

@@ -1,5 +1,6 @@
 // Package pack moves items that exchange nothing, so that all ranks finish by a
-// deadline and little data moves. The problem is NP-hard, so all but small ones get a heuristic.
+// deadline and little data moves. The problem is NP-hard, so all but small ones get a heuristic:
+// each late rank sheds the items with most weight for their size, which go where there is room or displace lighter ones.
 package pack
 
 import (
@@ -64,16 +65,6 @@ func (p Problem) moved(owner []int32) (size float64) {
 	return size
 }
 
-func (p Problem) members(owner []int32) [][]int32 {
-	members := make([][]int32, len(p.Speed))
-	for v, rank := range owner {
-		if p.Weight[v] > 0 {
-			members[rank] = append(members[rank], int32(v))
-		}
-	}
-	return members
-}
-
 // packer holds what does not depend on the deadline.
 type packer struct {
 	Problem
@@ -84,7 +75,13 @@ type packer struct {
 }
 
 func newPacker(p Problem) *packer {
-	return &packer{Problem: p, load: p.Loads(p.Owner), byRank: p.members(p.Owner), ordered: make([]bool, len(p.Speed))}
+	k := &packer{Problem: p, load: p.Loads(p.Owner), byRank: make([][]int32, len(p.Speed)), ordered: make([]bool, len(p.Speed))}
+	for v, rank := range p.Owner {
+		if p.Weight[v] > 0 {
+			k.byRank[rank] = append(k.byRank[rank], int32(v))
+		}
+	}
+	return k
 }
 
 func (k *packer) bestValueFirst(rank int32) []int32 {
