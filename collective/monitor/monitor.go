@@ -97,11 +97,15 @@ func (m *Monitor) meet() error {
 			return err
 		}
 	}
-	facts, err := fromFirst(m.comm, func() ([2]bool, error) {
+	var facts []int // how many crowds there are, and where rank 0's process recurs
+	if m.comm.Rank() == 0 {
 		m.judge = newJudge(m.options.Rule, all[0], all[1])
-		return [2]bool{m.judge.crowds != nil, !slices.Contains(all[2][1:], processID)}, nil
-	})
-	m.sharesCores, m.hasOwnProcess = facts[0], facts[1]
+		facts = []int{len(m.judge.crowds), slices.Index(all[2][1:], processID)}
+	}
+	facts, err := collective.Broadcast(m.comm, facts)
+	if err == nil {
+		m.sharesCores, m.hasOwnProcess = facts[0] > 0, facts[1] < 0
+	}
 	return err
 }
 

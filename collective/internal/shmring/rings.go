@@ -19,7 +19,7 @@ const (
 	slots      = 16
 
 	// spinsBeforeIdle is about the time that a running peer takes for a few chunks.
-	spinsBeforeIdle = 256
+	spinsBeforeIdle = 1024
 )
 
 // ring holds the chunks that one rank has sent.
