@@ -14,6 +14,9 @@ const (
 	maxActivityRows  = 32
 )
 
+// A rank with less than this share of a step's blame counts as Others in its stretch, which keeps that small on many ranks.
+const minNamedShare = 0.001
+
 // Others stands for the ranks that a stretch does not name.
 const Others = -1
 
@@ -90,11 +93,19 @@ func (t *StepTally) AddStep(work []float64) {
 		}
 	}
 	// The cube leaves little to a rank that is just above the mean, as the others would wait as long without it.
+	unnamed := 0.0
 	for rank, seconds := range work {
-		if seconds > mean && excess > 0 {
-			t.Blame(rank, start, start+most, (most-mean)*ranks*(cube(seconds-mean)/excess))
+		if !(seconds > mean && excess > 0) {
+			continue
+		}
+		share := cube(seconds-mean) / excess
+		if lost := (most - mean) * ranks * share; share >= minNamedShare || seconds == most {
+			t.Blame(rank, start, start+most, lost)
+		} else {
+			t.steps.Caused[rank], unnamed = t.steps.Caused[rank]+lost, unnamed+lost
 		}
 	}
+	t.spread(Others, start, start+most, unnamed)
 }
 
 func cube(x float64) float64 { return x * x * x }
@@ -105,6 +116,10 @@ func (t *StepTally) Lose(rank int, seconds float64) { t.steps.Lost[rank] += seco
 // Blame adds what all others lost through the work that a rank did from start to end.
 func (t *StepTally) Blame(rank int, start, end, seconds float64) {
 	t.steps.Caused[rank] += seconds
+	t.spread(rank, start, end, seconds)
+}
+
+func (t *StepTally) spread(rank int, start, end, seconds float64) {
 	for stretch, part := range t.partsOf(start, end) {
 		t.add(stretch, rank, seconds*part/(end-start))
 	}
@@ -194,20 +209,29 @@ func (t *StepTally) Steps() *Steps {
 	s.Lost, s.Caused = slices.Clone(s.Lost), slices.Clone(s.Caused)
 	s.Activity = t.activity()
 	for i, stretch := range t.stretches {
-		var delays []Delay
-		for rank, seconds := range stretch {
-			if seconds > 0 && float64(i)*t.width < s.Length {
-				delays = append(delays, Delay{float64(i) * t.width, min(float64(i+1)*t.width, s.Length), rank, seconds})
-			}
+		if float64(i)*t.width < s.Length {
+			s.Delays = append(s.Delays, delaysOf(stretch, float64(i)*t.width, min(float64(i+1)*t.width, s.Length))...)
 		}
-		slices.SortFunc(delays, func(a, b Delay) int { return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), a.Rank-b.Rank) })
-		for j := maxStretchDelays + 1; j < len(delays); j++ {
-			delays[maxStretchDelays].Rank = Others
-			delays[maxStretchDelays].Seconds += delays[j].Seconds
-		}
-		s.Delays = append(s.Delays, delays[:min(len(delays), maxStretchDelays+1)]...)
 	}
 	return &s
+}
+
+// delaysOf names the ranks with most blame, and then sums the rest.
+func delaysOf(blame map[int]float64, start, end float64) (delays []Delay) {
+	for rank, seconds := range blame {
+		if seconds > 0 && rank != Others {
+			delays = append(delays, Delay{start, end, rank, seconds})
+		}
+	}
+	slices.SortFunc(delays, func(a, b Delay) int { return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), a.Rank-b.Rank) })
+	named, rest := min(len(delays), maxStretchDelays), Delay{start, end, Others, blame[Others]}
+	for _, d := range delays[named:] {
+		rest.Seconds += d.Seconds
+	}
+	if rest.Seconds == 0 {
+		return delays
+	}
+	return append(delays[:named], rest)
 }
 
 // stepsOfPhases takes each phase for a step, or returns nil where that is not borne out: the

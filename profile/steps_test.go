@@ -285,3 +285,17 @@ func TestSchedulingMakesNoCulprits(t *testing.T) {
 	p.Steps.SharedCores = true
 	assert.Equal(t, []int{2}, culpritRanks(analyze(t, p)))
 }
+
+func TestSmallBlameIsKeptAsOthers(t *testing.T) {
+	steps := stepped(3000, 2, func(_, rank int) float64 { return slowIf(rank == 7, 3, float64(1+rank%2)) }).Steps
+	var caused, delayed float64
+	for _, seconds := range steps.Caused {
+		caused += seconds
+	}
+	for _, d := range steps.Delays {
+		delayed += d.Seconds
+		assert.Contains(t, []int{7, profile.Others}, d.Rank)
+	}
+	assert.InDelta(t, 2*(1500*2+1499), caused, 1e-6)
+	assert.InDelta(t, caused, delayed, 1e-6)
+}

@@ -259,6 +259,9 @@ func (e *explainer) add(a *account, rank int, s stratum) {
 	for call, seconds := range s.fileCalls {
 		a.functions[profile.Code{Name: call}] += s.inFile * seconds / inCalls
 	}
+	if inCalls == 0 { // nobody waited during the calls themselves, or the whole run is compared
+		a.functions[profile.Code{Name: e.longestFileCall(rank)}] += s.inFile
+	}
 
 	blocked := best.where(func(p place) bool { return p.activity >= blockedOnFile })
 	running := best.where(func(p place) bool { return p.activity < blockedOnFile })
@@ -277,6 +280,17 @@ func (e *explainer) add(a *account, rank int, s stratum) {
 	delegated := s.blocked * onThreads.total() / cmp.Or(blocked.total(), 1)
 	a.share(s.blocked-delegated, blocked.where(func(p place) bool { return p.activity != blockedOnThreads }), profile.CauseBlocked)
 	a.share(s.running+delegated, running, profile.CauseCompute)
+}
+
+// longestFileCall returns the name of the call of MPI-IO in which a rank spent most time.
+func (e *explainer) longestFileCall(rank int) string {
+	var longest profile.Call
+	for _, call := range e.records[rank].calls {
+		if strings.HasPrefix(call.Name, "MPI_File_") && call.Seconds > longest.Seconds {
+			longest = call
+		}
+	}
+	return cmp.Or(longest.Name, "MPI-IO")
 }
 
 var causeOf = [activities]profile.Cause{
