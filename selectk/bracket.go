@@ -83,9 +83,8 @@ func (s selector[W]) kth(x []W, o order, k, depth int) int64 {
 	return key
 }
 
-// pair returns the keys of x at the places i <= j, and fills in ends unless that is nil, which it is for two places of a network.
-// One pass counts what lies below a bracket and copies what lies within it; the rest of
-// the work is on that copy.
+// pair returns the keys of x at the places i <= j. It fills in ends unless that is nil, for which a network needs i == j.
+// One pass counts what lies below a bracket and copies what lies within it; the rest of the work is on that copy.
 func (s selector[W]) pair(x []W, o order, i, j, depth int, ends *extremes) (ith, jth int64) {
 	switch {
 	case len(x) <= s.networkMax && ends != nil:

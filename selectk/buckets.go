@@ -23,7 +23,7 @@ type histogram [bucketCount]uint32
 
 // bucketed is the bucket of each element of an input, and the buckets that a pass is to keep.
 type bucketed struct {
-	input  uintptr // its address, from which a chunk's place follows
+	input  uintptr // the address, from which a chunk's place follows
 	of     []uint16
 	wanted bucketSet
 }
@@ -42,10 +42,10 @@ func (s selector[W]) manyByBuckets(x []W, o order, w wanted, depth int) bool {
 	*b = bucketed{input: uintptr(address(x)), of: buffer[uint16](s.workspace, depth+1, len(x))}
 	var h *histogram
 	if workers := workersFor(x); workers == 1 {
-		h = s.countBuckets(b.of, x, o, scale)
+		h = s.countBuckets(b.of, x, o, scale, depth+2)
 	} else {
 		parts := inParts(s, workers, len(x), 1, func(own selector[W], from, to int) *histogram {
-			return own.countBuckets(b.of[from:], x[from:to], o, scale)
+			return own.countBuckets(b.of[from:], x[from:to], o, scale, 0)
 		})
 		h = parts[0]
 		for _, part := range parts[1:] {
@@ -65,11 +65,9 @@ func (s selector[W]) manyByBuckets(x []W, o order, w wanted, depth int) bool {
 }
 
 // countBuckets writes the bucket of each element of x, which is at least a batch, and counts them.
-func (s selector[W]) countBuckets(buckets []uint16, x []W, o order, scale []W) *histogram {
-	if s.histogram == nil {
-		s.histogram = new(histogram)
-	}
-	*s.histogram = histogram{}
+func (s selector[W]) countBuckets(buckets []uint16, x []W, o order, scale []W, depth int) *histogram {
+	h := (*histogram)(buffer[uint32](s.workspace, depth, bucketCount))
+	clear(h[:])
 	// The last batch may overlap the one before.
 	s.classify(&buckets[len(x)-bucketBatch], address(x[len(x)-bucketBatch:]), bucketBatch, address(scale), o.flip, o.bias)
 	for from := 0; from < len(x); from += chunkWords {
@@ -77,9 +75,9 @@ func (s selector[W]) countBuckets(buckets []uint16, x []W, o order, scale []W) *
 		if n >= bucketBatch {
 			s.classify(&buckets[from], address(x[from:]), n&-bucketBatch, address(scale), o.flip, o.bias)
 		}
-		s.histogram.count(buckets[from:][:n])
+		h.count(buckets[from:][:n])
 	}
-	return s.histogram
+	return h
 }
 
 // runBuckets is the keepBuckets kernel for a chunk of any length.

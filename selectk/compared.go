@@ -27,7 +27,7 @@ func partitionCompared[E any](x []E, k int, compare func(a, b E) int) {
 			j := from.index(len(x))
 			x[i], x[j], from = x[j], x[i], from.advanced()
 		}
-		// The end of k's bracket that cuts off more, but not beyond the middle, settles the median in about 1.5 passes.
+		// The end of k's bracket that cuts off more, but not beyond the middle, finds the median in about 1.5 passes.
 		lo, hi := bracketIndices(len(x), k, size, 1)
 		pivot := max(lo, size/2)
 		if k < len(x)/2 {

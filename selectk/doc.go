@@ -9,9 +9,9 @@
 //
 // Numbers, named types included, run on AVX-512 or AVX2 where the processor has
 // them, and on branchless Go elsewhere or with the purego build tag; see
-// [Kernel]. From 16 MiB of numbers on, all but [PartitionFunc] and [MedianOfMedians]
-// use up to GOMAXPROCS threads. Scratch memory is pooled, and all functions may be
-// called from many goroutines at once.
+// [Kernel]. From 16 MiB of numbers on, selections but for [PartitionFunc] and
+// [MedianOfMedians] use up to GOMAXPROCS threads. Scratch memory is pooled, and all
+// functions may be called from many goroutines at once.
 //
 // Every number is mapped to a signed integer key of the same order. Short inputs go
 // through a sorting network. For longer ones, two keys from a sample probably enclose

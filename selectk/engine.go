@@ -95,11 +95,11 @@ func (words[W]) weighted(e *engine, x unsafe.Pointer, weights []float64, q float
 
 func (words[W]) partition(e *engine, x unsafe.Pointer, n, k int) {
 	s, r := selector[W]{kernels: &e.kernels}, newRegion(unsafe.Slice((*W)(x), n), k)
-	if isShort(r.x) && s.settleQuickly(&r, e.order) {
+	if isShort(r.x) && s.partitionShort(&r, e.order) {
 		return
 	}
 	s.workspace = workspaces.Get().(*workspace)
-	s.settle(&r, e.order, 0)
+	s.partitionRegion(&r, e.order, 0)
 	workspaces.Put(s.workspace)
 }
 

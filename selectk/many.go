@@ -16,7 +16,7 @@ func selectPlaces[E any](w *workspace, e *engine, x []E) wanted {
 	return wanted{places, w.keys}
 }
 
-// partitionStrings settles each of the ascending places, of which x starts at offset.
+// partitionStrings partitions x at each of the ascending places, of which x starts at offset.
 func partitionStrings(x []string, offset int, places []int) {
 	if len(places) == 0 {
 		return

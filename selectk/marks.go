@@ -44,14 +44,14 @@ func appendMarks(list []int64, marked []uint64, first int, dense bool) []int64 {
 		if !dense && set == 0 {
 			continue
 		}
-		at, base := count, first+64*i
+		at, base := count, int64(first+64*i)
 		count += bits.OnesCount64(set)
 		for {
 			four := (*[markSlack]int64)(list[at : at+markSlack])
-			four[0], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
-			four[1], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
-			four[2], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
-			four[3], set = int64(base+bits.TrailingZeros64(set)), set&(set-1)
+			four[0], set = base+int64(bits.TrailingZeros64(set)), set&(set-1)
+			four[1], set = base+int64(bits.TrailingZeros64(set)), set&(set-1)
+			four[2], set = base+int64(bits.TrailingZeros64(set)), set&(set-1)
+			four[3], set = base+int64(bits.TrailingZeros64(set)), set&(set-1)
 			at += markSlack
 			if at >= count {
 				break

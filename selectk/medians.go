@@ -13,7 +13,8 @@ func mediansFunc[E any](x []E, k int, compare func(a, b E) int) {
 		}
 		mediansFunc(x[:groups], groups/2, compare)
 		most := len(x) - 3*(groups/2)
-		if x, k = narrowFunc(x, k, groups/2, compare); len(x) > most {
+		x, k = narrowFunc(x, k, groups/2, compare)
+		if len(x) > most {
 			// Only a comparison that is no order, such as one that never admits a tie, breaks the bound.
 			slices.SortFunc(x, compare)
 			return

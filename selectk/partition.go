@@ -7,7 +7,7 @@ const passBudget = 6
 // partitionWidth narrows a bracket for Partition, where a miss wastes no work: the cut is still made.
 const partitionWidth = 0.6
 
-// quickNetworks is how many times longer than a network a region may be for settleQuickly.
+// quickNetworks is how many times longer than a network a region may be for partitionShort.
 const quickNetworks = 12
 
 // region is the part of a partition's input that still holds place k.
@@ -28,14 +28,14 @@ func newRegion[W word](x []W, k int) region[W] {
 // partition moves the k-th element of x to x[k].
 func (s selector[W]) partition(x []W, o order, k, depth int) {
 	r := newRegion(x, k)
-	s.settle(&r, o, depth)
+	s.partitionRegion(&r, o, depth)
 }
 
-// settle cuts r at both ends of k's bracket, first at the one that cuts off
+// partitionRegion cuts r at both ends of k's bracket, first at the one that cuts off
 // more, so the median takes about 1.5 passes and a tail quantile one.
-func (s selector[W]) settle(r *region[W], o order, depth int) {
+func (s selector[W]) partitionRegion(r *region[W], o order, depth int) {
 	r.read = 0
-	for budget := passBudget * int64(len(r.x)); !s.settleQuickly(r, o); {
+	for budget := passBudget * int64(len(r.x)); !s.partitionShort(r, o); {
 		if r.read > budget {
 			toKeys(r.x, o)
 			mediansOrdered(r.x, r.k)
@@ -60,9 +60,9 @@ func (s selector[W]) settle(r *region[W], o order, depth int) {
 	}
 }
 
-// settleQuickly does what needs no workspace, and says whether that has settled r. A short region takes
+// partitionShort does what needs no workspace, and says whether r is then done. A short region takes
 // its pivots from some neighbours, as a sample would cost more than a poor cut does, for as long as they serve.
-func (s selector[W]) settleQuickly(r *region[W], o order) bool {
+func (s selector[W]) partitionShort(r *region[W], o order) bool {
 	const size = 16
 	for n := len(r.x); n > s.networkMax; n = len(r.x) {
 		if r.floor == r.ceiling || s.allEqual(r.x) {

@@ -74,9 +74,10 @@ func (s selector[W]) candidates(x []W, o order, threshold int64, k int) (indices
 	if workers == 1 || k > len(x)/64 { // joining that many would cost more than threads save
 		return s.candidatesFrom(0, x, o, threshold, k)
 	}
-	for _, part := range inParts(s, workers, len(x), markedWords, func(own selector[W], from, to int) []int64 {
+	parts := inParts(s, workers, len(x), markedWords, func(own selector[W], from, to int) []int64 {
 		return own.candidatesFrom(from, x[:to], o, threshold, k)
-	}) {
+	})
+	for _, part := range parts {
 		indices = extend(s.workspace, topEntries, indices, part)
 	}
 	return indices

@@ -200,10 +200,11 @@ func (s selector[W]) siftWeighted(w *weighted[W], lo, hi int64, level int) (kept
 		s.siftPart(&kept, w, lo, hi, level)
 	} else {
 		all := *w // so that w stays on the stack
-		for _, part := range inParts(s, workers, len(w.x), markedWords, func(own selector[W], from, to int) (part weighted[W]) {
+		parts := inParts(s, workers, len(w.x), markedWords, func(own selector[W], from, to int) (part weighted[W]) {
 			own.siftPart(&part, all.part(from, to), lo, hi, 0)
 			return part
-		}) {
+		})
+		for _, part := range parts {
 			kept.x, kept.weights = extend(s.workspace, level, kept.x, part.x), extend(s.workspace, level+1, kept.weights, part.weights)
 		}
 	}
@@ -237,9 +238,10 @@ func (s selector[W]) sumBlocks(w *weighted[W]) (anySign bool) {
 		anySign = s.weighBlocks(w, &noMarks)
 	} else {
 		all := *w
-		anySign = slices.Contains(inParts(s, workers, len(w.x), markedWords, func(own selector[W], from, to int) bool {
+		signs := inParts(s, workers, len(w.x), markedWords, func(own selector[W], from, to int) bool {
 			return own.weighBlocks(all.part(from, to), &noMarks)
-		}), true)
+		})
+		anySign = slices.Contains(signs, true)
 	}
 	w.total = sum(w.blocks)
 	return anySign

@@ -16,7 +16,6 @@ type workspace struct {
 	places, scratchPlaces []int
 	keys                  []int64
 	bucketed              bucketed
-	histogram             *histogram
 	rowPlans              [2]rowPlan
 	marks                 [2]marks
 	lastWeights           [weightBlock]float64

@@ -18,7 +18,8 @@ func mediansOrdered[E cmp.Ordered](x []E, k int) {
 		}
 		mediansOrdered(x[:groups], groups/2)
 		most := len(x) - 3*(groups/2)
-		if x, k = narrowOrdered(x, k, groups/2); len(x) > most {
+		x, k = narrowOrdered(x, k, groups/2)
+		if len(x) > most {
 			// Only a comparison that is no order, such as one that never admits a tie, breaks the bound.
 			slices.Sort(x)
 			return

@@ -42,9 +42,6 @@ func (a *asm) ret() {
 // table defines a constant once, from count values of size bytes, and returns the address of its byte offset.
 func (a *asm) table(name string, offset, count, size int, value func(i int) int) string {
 	if !a.tables[name] {
-		if a.tables == nil {
-			a.tables = map[string]bool{}
-		}
 		a.tables[name] = true
 		var content []byte
 		for i := range count {

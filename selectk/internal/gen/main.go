@@ -44,7 +44,7 @@ func generate(dir string) (map[string][]byte, error) {
 
 // vectorKernels returns the assembly of every kernel, and the Go file that declares them.
 func vectorKernels() (code, stubs string) {
-	a := &asm{}
+	a := &asm{tables: map[string]bool{}}
 	a.code.WriteString(header + buildTag + "#include \"go_asm.h\"\n#include \"textflag.h\"\n")
 	a.stubs.WriteString(header + buildTag + "package selectk\n\nimport \"unsafe\"\n")
 	for _, size := range []int{1, 2, 4, 8} {
