@@ -31,7 +31,7 @@ func (k kernel) splitShort() {
 	copyVector(last)
 	k.op("XORL", at, at)
 	k.label("copy")
-	k.op("PREFETCHT0", fmt.Sprintf("%d(%s)(%s*1)", nextArrayBytes, splitLeft, at))
+	k.op("PREFETCHT0", fmt.Sprintf("%d(%s)(%s*1)", prefetchBytes, splitLeft, at))
 	copyVector(at)
 	k.op("ADDQ", imm(k.bytes), at)
 	k.op("CMPQ", at, last)

@@ -5,7 +5,7 @@ import "fmt"
 // prefetchBytes is how far ahead of the loads a stream asks for memory.
 const prefetchBytes = 8192
 
-// nextArrayBytes is that distance for a short input, where it serves the arrays that often follow, such as a matrix's next rows.
+// nextArrayBytes is that distance for a network or a bisection, where it serves the arrays that often follow, such as a matrix's next rows.
 const nextArrayBytes = 2048
 
 // ahead is the register in which a stream expects that distance.
