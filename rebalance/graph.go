@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
+	"sync/atomic"
+
+	"github.com/outlierprobe/outlierprobe/rebalance/internal/bulk"
 )
 
 // Graph says which items exchange data, in the form of METIS's xadj, adjncy and
@@ -78,22 +82,30 @@ func (g *Graph) check(items int) error {
 	case g.Weights != nil && len(g.Weights) != len(g.Neighbors):
 		return fmt.Errorf("the graph has %d neighbours but %d weights", len(g.Neighbors), len(g.Weights))
 	}
-	var unmatched uint64
-	for v := range int32(items) {
-		for i := g.Start[v]; i < g.Start[v+1]; i++ {
-			if to := g.Neighbors[i]; to < 0 || int(to) >= items {
-				return &ItemError{int(v), fmt.Errorf("neighbour %d is not between 0 and %d", to, items-1)}
-			}
-			unmatched += g.token(v, i)
-		}
+	blame := func(entry int, err error) error {
+		next, _ := slices.BinarySearch(g.Start, int32(entry+1))
+		return &ItemError{next - 1, err}
+	}
+	if i := slices.IndexFunc(g.Neighbors, func(to int32) bool { return uint32(to) >= uint32(items) }); i >= 0 {
+		return blame(i, fmt.Errorf("neighbour %d is not between 0 and %d", g.Neighbors[i], items-1))
 	}
 	for i, weight := range g.Weights {
 		if err := checkAmount("edge weight", weight); err != nil {
-			next, _ := slices.BinarySearch(g.Start, int32(i+1))
-			return &ItemError{next - 1, err}
+			return blame(i, err)
 		}
 	}
-	if unmatched != 0 {
+	const batch = 4096
+	var unmatched atomic.Uint64
+	bulk.InParallel(items/batch+1, runtime.GOMAXPROCS(0), func(job int) {
+		var sum uint64
+		for v := int32(job * batch); v < int32(min((job+1)*batch, items)); v++ {
+			for i := g.Start[v]; i < g.Start[v+1]; i++ {
+				sum += g.token(v, i)
+			}
+		}
+		unmatched.Add(sum)
+	})
+	if unmatched.Load() != 0 {
 		return g.findOneWay()
 	}
 	return nil
