@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/outlierprobe/outlierprobe/selectk"
 )
@@ -90,7 +91,9 @@ func Analyze[T Number](x []T, r Rule) (Summary, error) {
 	if idle := idleShare * s.Baseline; s.Imbalanced || s.Min <= idle && s.Max > 0 {
 		var outliers int
 		s.Idle, outliers = findExtremes(x, idle, greatestWithin(r.Threshold, s.Baseline))
-		if outliers > 0 {
+		if outliers == 1 && len(x) <= 256 { // a search takes less time than reaching TopK's kernels
+			s.Outliers = []int{slices.Index(x, most)}
+		} else if outliers > 0 {
 			s.Outliers, _ = selectk.TopK(x, outliers) // that many exist
 		}
 	}

@@ -2,7 +2,9 @@ package outlier
 
 import (
 	"math"
-	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // Stats summarizes a set of loads.
@@ -25,9 +27,13 @@ func Describe[T Number](x []T) (Stats[T], error) {
 	return Stats[T]{int64(len(x)), least, most, mean, stdDev}, nil
 }
 
-const momentBlock = 1024
+// momentBlock holds loads as the float64s that gonum takes, few enough to stay in the first-level cache.
+type momentBlock [1024]float64
+
+var momentBlocks = sync.Pool{New: func() any { return new(momentBlock) }}
 
 // moments returns the mean and the population standard deviation of x, whose extremes are given.
+// Saved profiles hold its results, so another order of summing would change their last digits.
 func moments[T Number](x []T, least, most float64) (mean, stdDev float64) {
 	if least == most {
 		return most, 0
@@ -44,32 +50,22 @@ func moments[T Number](x []T, least, most float64) (mean, stdDev float64) {
 	} else if most < 0x1p-400 {
 		scale = 0x1p600
 	}
-	// Each block is measured from the mean of those before, as Welford's method measures each load, and the first from its own.
-	first := x[:min(len(x), momentBlock)]
-	total, _ := sumsAround(first, scale, 0)
-	count, squares := 0.0, 0.0
-	mean = total / float64(len(first))
-	for block := range slices.Chunk(x, momentBlock) {
-		excess, blockSquares := sumsAround(block, scale, mean)
-		count += float64(len(block))
-		squares += blockSquares - excess*excess/count
-		if count > momentBlock {
-			mean += excess / count
+	buffer := momentBlocks.Get().(*momentBlock)
+	var count, squares float64
+	for len(x) > 0 {
+		block := buffer[:min(len(x), len(buffer))]
+		for i, v := range x[:len(block)] {
+			block[i] = float64(v) * scale
 		}
+		x = x[len(block):]
+		// Blocks merge by the pairwise update of Chan, Golub and LeVeque.
+		blockMean, blockVariance := stat.PopMeanVariance(block, nil)
+		n, shift := float64(len(block)), blockMean-mean
+		share := n / (count + n)
+		squares += n*blockVariance + shift*shift*count*share
+		mean += shift * share
+		count += n
 	}
+	momentBlocks.Put(buffer)
 	return min(max(mean/scale, least), most), math.Sqrt(max(squares, 0)/count) / scale
-}
-
-// sumsAround sums the distances of the scaled loads from centre, and their squares.
-func sumsAround[T Number](x []T, scale, centre float64) (sum, squares float64) {
-	if len(x)%2 == 1 {
-		sum = float64(x[0])*scale - centre
-		squares = sum * sum
-	}
-	// In pairs, half as many additions wait for each other.
-	for i := 1 + len(x)%2; i < len(x); i += 2 {
-		a, b := float64(x[i-1])*scale-centre, float64(x[i])*scale-centre
-		sum, squares = sum+(a+b), squares+(a*a+b*b)
-	}
-	return sum, squares
 }

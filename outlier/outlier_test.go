@@ -131,7 +131,7 @@ func TestHugeAndTinyLoads(t *testing.T) {
 }
 
 func TestDeviationOfLargeLoadsThatHardlyDiffer(t *testing.T) {
-	for _, n := range []int{3, momentBlock, momentBlock + 1, 100_001} {
+	for _, n := range []int{3, 1024, 1025, 100_001} {
 		x := make([]int64, n)
 		for i := range x {
 			x[i] = 1e12 + int64(i)
