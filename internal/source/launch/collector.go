@@ -149,9 +149,8 @@ func (c *collector) receive(conn net.Conn) error {
 	return err
 }
 
-func (c *collector) close() error {
+func (c *collector) close() (err error) {
 	defer c.accepting.Wait()
-	var err error
 	for _, listener := range c.listeners {
 		err = errors.Join(err, listener.Close())
 	}

@@ -119,14 +119,10 @@ func replaceFile(path string, data []byte, mode os.FileMode) error {
 // dirs returns the folders that hold counters, the one with the latest first. A rank
 // that cannot reach the collector writes into the user's folder by itself.
 func (f *folder) dirs() []string {
-	var dirs []string
-	if f.usable {
-		dirs = append(dirs, f.dir)
+	if !f.usable {
+		return f.chosenDirs()
 	}
-	if f.mirror != nil {
-		dirs = append(dirs, f.mirror.to)
-	}
-	return dirs
+	return append([]string{f.dir}, f.chosenDirs()...)
 }
 
 // seal takes no more snapshots, completes the copies, and returns all records.

@@ -27,6 +27,8 @@ import (
 // backupJobVariable tells the backup reporter which run was killed.
 const backupJobVariable = "OUTLIERPROBE_BACKUP_JOB"
 
+var errUnrecorded = errors.New("this job will run, but not be recorded")
+
 // Job is a command to profile.
 type Job struct {
 	Command  []string
@@ -77,10 +79,9 @@ func (j *Job) Run() (status int, err error) {
 	if len(r.signals) > 0 {
 		status, err = signalStatus((<-r.signals).(syscall.Signal)), nil
 	}
-	if _, ok := errors.AsType[unrecordedError](err); ok {
-		return r.runUnrecorded(err)
-	}
 	switch {
+	case errors.Is(err, errUnrecorded):
+		return r.runUnrecorded(err)
 	case (status != 0 || err != nil) && r.reports:
 		return status, errors.Join(err, r.folder.discard())
 	case status != 0 || err != nil:
@@ -93,15 +94,12 @@ func (j *Job) Run() (status int, err error) {
 	return runChild(&r.Command, r.signals)
 }
 
-// unrecordedError says why there is no recorder.
-type unrecordedError struct{ error }
-
 // runUnrecorded runs the job without a recorder: it may have waited for hours in a queue.
 func (r *run) runUnrecorded(reason error) (int, error) {
 	if !r.reports {
 		return 0, execJob(&r.Command) // the rank that reports names those that are silent
 	}
-	warn("this job will run, but not be recorded: %v", reason)
+	warn("%v", reason)
 	discarded := r.folder.discard()
 	status, err := runChild(&r.Command, r.signals)
 	return status, errors.Join(cmp.Or(err, errors.New("the job was not recorded, so there is no report")), discarded)
@@ -128,7 +126,7 @@ func (r *run) prepare() error {
 	}
 	var err error
 	if r.library, err = recorder.Load(r.options.Compiler); err != nil {
-		return unrecordedError{err}
+		return fmt.Errorf("%w: %w", errUnrecorded, err)
 	}
 	r.preload(r.library.Path)
 	if r.nested {

@@ -35,11 +35,8 @@ func DiagnoseJob(w io.Writer, c collective.Comm) error {
 	if err != nil || c.Rank() != 0 {
 		return err
 	}
-	findings := []finding{{"job", fmt.Sprintf("MPI works: %s on %s", display.Count(c.Size(), "rank"), display.Count(len(s.ranksOn), "host"))}}
-	for _, note := range s.notes() {
-		findings = append(findings, finding{"", note})
-	}
-	return writeFindings(w, findings)
+	works := fmt.Sprintf("MPI works: %s on %s", display.Count(c.Size(), "rank"), display.Count(len(s.ranksOn), "host"))
+	return writeFindings(w, []finding{{"job", strings.Join(append([]string{works}, s.notes()...), "\n")}})
 }
 
 // finding is a topic, and one or more lines about it.

@@ -3,7 +3,6 @@ package probe
 import (
 	"math"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/outlierprobe/outlierprobe/collective"
@@ -127,12 +126,4 @@ func quantile(times []float64, q float64) float64 {
 		return math.NaN()
 	}
 	return value
-}
-
-// least returns the shortest of times, or NaN if there are none.
-func least(times []float64) float64 {
-	if len(times) == 0 {
-		return math.NaN()
-	}
-	return slices.Min(times)
 }

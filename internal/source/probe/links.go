@@ -71,11 +71,13 @@ func partnersOf(rank int, order []int) []int {
 // with all of them, and a sound one only with the slow. Between hosts only the
 // network counts, since a mix with shared memory would single out ranks by their placement.
 func ownShare(near, far []float64, manyHosts bool) float64 {
-	if manyHosts {
-		return least(far)
+	switch {
+	case !manyHosts:
+		return median(near) // the best partner may share a cache with this rank, and with few others
+	case len(far) == 0:
+		return math.NaN()
 	}
-	// The best partner may share a cache with this rank, and with few others.
-	return median(near)
+	return slices.Min(far)
 }
 
 // fillUnknown gives the median to ranks that met no partner on another host.

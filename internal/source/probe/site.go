@@ -109,8 +109,7 @@ func (s *site) byQuota(ranks []int) [][]int {
 // The notes of each kind name this many places, and count the rest.
 const shown = 3
 
-func (s *site) quotaNotes() []string {
-	var notes []string
+func (s *site) notes() (notes []string) {
 	limited := s.byQuota(slices.DeleteFunc(count(len(s.hosts)), func(rank int) bool { return s.quotas[rank] == "" }))
 	for _, ranks := range limited[:min(len(limited), shown)] {
 		notes = append(notes, fmt.Sprintf("R%s ran into %s.", strings.TrimPrefix(display.Ranks(ranks), "r"), s.quotas[ranks[0]]))
@@ -118,11 +117,6 @@ func (s *site) quotaNotes() []string {
 	if len(limited) > shown {
 		notes = append(notes, fmt.Sprintf("Other ranks ran into %s.", display.Count(len(limited)-shown, "more quota")))
 	}
-	return notes
-}
-
-func (s *site) notes() []string {
-	notes := s.quotaNotes()
 	crowds := s.crowds()
 	for _, c := range crowds[:min(len(crowds), shown)] {
 		notes = append(notes, fmt.Sprintf("On %s, %s share %s and slow each other down. Those that take turns on the same cores show their median; "+

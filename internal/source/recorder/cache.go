@@ -46,12 +46,8 @@ func Load(compiler string) (*Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	var caches []string
-	if home := HomeCache(); home != "" {
-		caches = append(caches, home)
-	}
 	private := fmt.Sprintf("outlierprobe-%d", os.Geteuid())
-	for _, cache := range append(caches, filepath.Join(tmp, private)) {
+	for _, cache := range []string{HomeCache(), filepath.Join(tmp, private)} { // an empty name fails
 		if path, err := loadFrom(cache, name, compiler); err == nil {
 			return &Library{Path: path}, nil
 		}

@@ -4,7 +4,6 @@
 
 #include <netdb.h>
 #include <poll.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -202,8 +201,7 @@ void deliver(void) {
     if (!last && nanos(CLOCK_MONOTONIC) < next_turn) return;
     if (uses_folder) store_write(folder);
     else if (!reach_collector(last || folder) && !reached && folder) uses_folder = store_write(folder);
-    uint64_t pause = header->ranks * header->total / JOB_BYTES_PER_MS;
-    uint64_t idle_pause = 1e3 * header->seconds_per_tick * ticks_between(header->start, header->beat) / PAUSES_PER_RUN;
-    pause = MAX(pause, MIN(idle_pause, LONGEST_IDLE_PAUSE_MS));
-    if (reached || uses_folder) next_turn = deadline_in(MAX(pause, uses_folder ? FOLDER_PAUSE_MS : 0));
+    uint64_t busy = header->ranks * header->total / JOB_BYTES_PER_MS, run_ms = 1e-6 * nanos_between(header->start, header->beat);
+    uint64_t idle = clamp(run_ms / PAUSES_PER_RUN, uses_folder ? FOLDER_PAUSE_MS : 0, LONGEST_IDLE_PAUSE_MS);
+    if (reached || uses_folder) next_turn = deadline_in(busy > idle ? busy : idle);
 }

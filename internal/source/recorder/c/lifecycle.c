@@ -25,8 +25,6 @@ static void share_counters(void) {
     if (!store_is_on_disk()) deliver();
 }
 
-static double clamp(double x, double low, double high) { return x < low ? low : x > high ? high : x; }
-
 // All ranks wake at the same multiples of a power of two. A beat takes the core from its rank, and ranks that
 // wait for each other would otherwise each lose the time of everybody's beats.
 static void sleep_in_step(double about_seconds) {

@@ -31,6 +31,8 @@
 
 typedef int (*mpi_function)(word, ...);
 
+static inline double clamp(double x, double low, double high) { return x < low ? low : x > high ? high : x; }
+
 // Returns the length, which is 0 if the file cannot be read. It may run in the program's calls, so it is no cancellation point.
 static inline size_t read_small_file(const char *path, char *text, size_t size) {
     int saved = errno, fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
@@ -127,6 +129,8 @@ extern bool clock_is_tsc;
 struct moment read_both_clocks(void);
 void clock_start(void);
 double clock_seconds_per_tick(void);
+
+static inline double nanos_between(uint64_t from_ticks, uint64_t to_ticks) { return 1e9 * header->seconds_per_tick * (int64_t)(to_ticks - from_ticks); }
 
 #ifdef DRIVEN_CLOCK // by the program, so that a test can play a job of any length at once and exactly
 __attribute__((visibility("default"))) uint64_t driven_nanos(clockid_t clock);

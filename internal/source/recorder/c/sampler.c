@@ -43,17 +43,15 @@ void keep_samples(struct stretch s) {
     for (uint64_t i = 0; i < count; i++) keep_sample(s.to - (uint64_t)((count - i - 0.5) * step), s.activity, s.address);
 }
 
-static size_t size_between(size_t wanted, size_t least, size_t most) { return wanted < least ? least : wanted > most ? most : wanted; }
-
 void sampler_start(const struct snapshots *own) {
     if (!samples) {
         main_snapshots = own;
-        sample_capacity = size_between(JOB_SAMPLES / header->ranks, LEAST_SAMPLES, MOST_SAMPLES);
+        sample_capacity = clamp(JOB_SAMPLES / header->ranks, LEAST_SAMPLES, MOST_SAMPLES);
         size_t size = sizeof *samples + sample_capacity * sizeof *samples->kept;
         if (!begin_watching_threads() || !(samples = store_block(KIND_SAMPLES, &size))) return;
         sampler_random_state = header->instance;
         samples->period_nanos = SAMPLE_PERIOD_NANOS;
-        open_objects(size_between(4 * sample_capacity, LEAST_OBJECT_BYTES, MOST_OBJECT_BYTES));
+        open_objects(clamp(4 * sample_capacity, LEAST_OBJECT_BYTES, MOST_OBJECT_BYTES));
         want_object_at(getauxval(AT_ENTRY)); // a program that only waits may never be sampled
         list_threads();
         has_used_disk();

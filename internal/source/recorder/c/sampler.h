@@ -34,8 +34,6 @@ struct source {
 };
 enum { MAX_DRAINED = 256 };
 
-static inline double nanos_between(uint64_t from_ticks, uint64_t to_ticks) { return 1e9 * header->seconds_per_tick * (int64_t)(to_ticks - from_ticks); }
-
 extern struct samples *samples;
 extern uint64_t sample_interval_nanos; // of the sources: a multiple of the period
 void keep_samples(struct stretch stretch);

@@ -18,19 +18,17 @@ static char path[PATH_MAX];
 static bool on_disk;
 
 // A folder of the same name on another host is not the run's, and has no marker.
-static bool is_marked(const char *prefix) {
+static bool is_marked(const char *prefix, struct statfs *system) {
     char marker[PATH_MAX];
     struct stat status;
     return prefix && snprintf(marker, sizeof marker, "%s.job", prefix) < (int)sizeof marker &&
-           lstat(marker, &status) == 0 && status.st_uid == geteuid();
+           lstat(marker, &status) == 0 && status.st_uid == geteuid() && (!system || statfs(marker, system) == 0);
 }
 
 bool folder_is_local(void) {
     enum { ZFS_MAGIC = 0x2FC12FC1 };
-    const char *prefix = getenv("OUTLIERPROBE_COUNTERS");
-    char marker[PATH_MAX];
     struct statfs status;
-    if (!is_marked(prefix) || snprintf(marker, sizeof marker, "%s.job", prefix) < 0 || statfs(marker, &status) != 0) return false;
+    if (!is_marked(getenv("OUTLIERPROBE_COUNTERS"), &status)) return false;
     unsigned kind = status.f_type;
     return kind == EXT4_SUPER_MAGIC || kind == XFS_SUPER_MAGIC || kind == BTRFS_SUPER_MAGIC || kind == ZFS_MAGIC ||
            kind == TMPFS_MAGIC || kind == RAMFS_MAGIC || kind == OVERLAYFS_SUPER_MAGIC;
@@ -38,7 +36,7 @@ bool folder_is_local(void) {
 
 const char *shared_folder(void) {
     const char *kept = getenv("OUTLIERPROBE_KEEP"), *temporary = getenv("OUTLIERPROBE_COUNTERS");
-    return is_marked(kept) ? kept : is_marked(temporary) ? temporary : NULL;
+    return is_marked(kept, NULL) ? kept : is_marked(temporary, NULL) ? temporary : NULL;
 }
 
 static bool name_file(char name[PATH_MAX], const char *prefix, int rank, uint64_t instance) {
