@@ -25,7 +25,7 @@ type reading struct {
 func (m *Monitor) read(c *computeClock) reading {
 	if m.sharesCores {
 		c.mu.Lock()
-		c.stood.Add(int64(c.coreWait.sinceLast()))
+		c.stood.Add(int64(c.coreWait.sinceLast(m.hasOwnProcess)))
 		c.mu.Unlock()
 	}
 	elapsed := time.Since(m.start)
@@ -66,8 +66,7 @@ func (m *Monitor) leave(e entry) {
 	if e.inBackground {
 		cpu, spun := m.rankCPU(processClock), m.rankCPU(threadClock)-e.threadCPU
 		runtime.UnlockOSThread()
-		m.background.cpu.Add(int64(spun))
-		m.background.idle.Add(int64(max(now.elapsed-e.elapsed-(cpu-e.processCPU-spun), 1)))
+		m.background.idle.Add(int64(max(now.onClock-e.onClock-(cpu-e.processCPU-spun), 0)))
 		m.background.offCPU.Store(int64(now.elapsed - cpu))
 	}
 }
@@ -77,29 +76,20 @@ func (m *Monitor) rankCPU(clock int32) time.Duration {
 	if !m.hasOwnProcess {
 		return 0
 	}
-	return cpuTime(clock)
+	return readClock(clock)
 }
 
 // background sums up the calls of other goroutines than that of Step, in nanoseconds.
 type background struct {
-	idle   atomic.Int64 // in this step, while no other thread computed; positive if there was any call
-	cpu    atomic.Int64 // that they have used
+	idle   atomic.Int64 // in this step, while no other thread computed
 	offCPU atomic.Int64 // the elapsed time less the process's CPU time, when the last one ended
 }
 
 // outsideOfComm returns the time of a step that the rank has not spent waiting, in the Comm or for a goroutine in there.
 func (m *Monitor) outsideOfComm(now reading) time.Duration {
 	outside, idle := now.onClock-m.log.onClock, time.Duration(m.background.idle.Swap(0))
-	if m.sharesCores && m.hasOwnProcess {
-		// Goroutines that wake each other wait for cores on threads that no clock follows.
-		before := m.log.cpu
-		m.log.cpu = cpuTime(processClock) - m.startCPU - time.Duration(m.background.cpu.Load())
-		if idle > 0 {
-			return min(outside, m.log.cpu-before)
-		}
-	}
-	// A rank that stayed off the CPU after the last call was not waiting for that, but for a file or the like.
-	if idle > 0 && now.elapsed-m.rankCPU(processClock)-time.Duration(m.background.offCPU.Load()) < idle/16 {
+	// A rank that stayed off the CPU after the last call was not waiting for that, but for a file or the like, unless for a core.
+	if idle > 0 && (m.sharesCores && m.hasOwnProcess || now.elapsed-m.rankCPU(processClock)-time.Duration(m.background.offCPU.Load()) < idle/16) {
 		return outside - idle
 	}
 	return outside
@@ -121,7 +111,7 @@ type stepLog struct {
 
 	// Where the last step ended.
 	reading
-	waited, work, cpu time.Duration
+	waited, work time.Duration
 }
 
 // endStep logs the work since the end of the last step.

@@ -23,27 +23,46 @@ func allowedCores() cores.Set {
 
 const processClock, threadClock = unix.CLOCK_PROCESS_CPUTIME_ID, unix.CLOCK_THREAD_CPUTIME_ID
 
-func cpuTime(clock int32) time.Duration {
+func readClock(clock int32) time.Duration {
 	var spent unix.Timespec
-	_ = unix.ClockGettime(clock, &spent) // every Linux has both clocks
+	_ = unix.ClockGettime(clock, &spent) // every Linux has these clocks
 	return time.Duration(spent.Nano())
 }
 
-// coreWait follows a goroutine from thread to thread, and reads how long the kernel has kept each from a core.
+// coreWait reads how long the kernel has kept a goroutine from a core.
 type coreWait struct {
-	thread int
-	queued time.Duration
+	thread         int
+	queued, offCPU time.Duration
 }
 
-// sinceLast returns the wait of the thread that made the last call. A goroutine that computes seldom leaves its thread.
-func (w *coreWait) sinceLast() time.Duration {
+// sinceLast returns the waits of all threads, as far as the process was off the CPU. In a process with other
+// ranks, it can only follow the thread that made the last call.
+func (w *coreWait) sinceLast(hasOwnProcess bool) time.Duration {
 	last := *w
-	w.thread = unix.Gettid()
-	w.queued = timeQueued(w.thread)
-	if w.thread == last.thread {
-		return w.queued - last.queued
+	if !hasOwnProcess {
+		w.thread = unix.Gettid()
+		w.queued = timeQueued(w.thread)
+		if w.thread == last.thread {
+			return w.queued - last.queued
+		}
+		return max(timeQueued(last.thread)-last.queued, 0)
 	}
-	return max(timeQueued(last.thread)-last.queued, 0)
+	if readClock(unix.CLOCK_MONOTONIC)-readClock(processClock)-last.offCPU > time.Millisecond { // beside that, looking for new threads costs little
+		threads, _ := os.ReadDir("/proc/self/task")
+		for _, thread := range threads {
+			id, _ := strconv.Atoi(thread.Name())
+			timeQueued(id)
+		}
+	}
+	// Reading a CPU clock often ends a time slice, and all figures must be of one moment.
+	for tries, start := 0, time.Duration(0); tries < 3 && readClock(unix.CLOCK_MONOTONIC)-start > time.Millisecond/4; tries++ {
+		start = readClock(unix.CLOCK_MONOTONIC)
+		*w = coreWait{offCPU: start - readClock(processClock)}
+		for thread := range schedulerFiles.Range {
+			w.queued += timeQueued(thread.(int))
+		}
+	}
+	return max(min(w.queued-last.queued, w.offCPU-last.offCPU), 0)
 }
 
 // schedulerFiles keeps each thread's open, since opening takes ten times as long as reading.

@@ -27,7 +27,7 @@ func TestWaitingForASharedCoreIsNotCompute(t *testing.T) {
 			return err
 		}
 		timer := m.Start()
-		for end := cpuTime(threadClock) + work; cpuTime(threadClock) < end; {
+		for end := readClock(threadClock) + work; readClock(threadClock) < end; {
 			_ = time.Now()
 		}
 		timer.Stop()

@@ -74,7 +74,7 @@ func New(c collective.Comm, o Options) (*Monitor, error) {
 	if err := m.meet(); err != nil {
 		return nil, err
 	}
-	m.start, m.startCPU, m.unnamed = time.Now(), cpuTime(processClock), m.Phase("")
+	m.start, m.startCPU, m.unnamed = time.Now(), readClock(processClock), m.Phase("")
 	// The clock of testing/synctest has no monotonic reading, and does not run while a thread waits.
 	m.sharesCores = m.sharesCores && m.start != m.start.Round(0)
 	entries := min(max(maxJobSteps/c.Size(), minRankSteps), maxRankSteps)

@@ -58,7 +58,7 @@ func (p *Phase) Message(bytes int) {
 	p.messages[profile.SizeIndex(int64(bytes))].Add(1)
 }
 
-// Time records that the rank computed for that long. Leave out time spent
+// Time records that the rank computed for that long, as it is. Leave out time spent
 // waiting for other ranks: with it, every rank takes as long as the straggler.
 func (p *Phase) Time(d time.Duration) {
 	if d < 0 {

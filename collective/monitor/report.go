@@ -27,7 +27,7 @@ func (m *Monitor) encodeReport() (report []byte, fault error) {
 	}
 	isTimed := slices.ContainsFunc(m.phases, func(p *Phase) bool { return p.timed.Load() })
 	appendIf(true, int64(m.log.elapsed))
-	appendIf(true, int64(cpuTime(processClock)-m.startCPU))
+	appendIf(true, int64(readClock(processClock)-m.startCPU))
 	appendIf(m.wrapped.Load(), int64(m.log.waited))
 	appendIf(m.wrapped.Load(), m.log.totalOutside)
 	appendIf(isTimed, 0)

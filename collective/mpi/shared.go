@@ -42,7 +42,7 @@ func (c *Comm) Pipelines() (bool, error) {
 	return lib.ABI == abiNames[C.OP_MPICH], err
 }
 
-// Shortcut implements [collective.Shortcutter] with shared memory, where all ranks are on one host.
+// Shortcut implements [collective.Shortcutter] with shared memory, where all ranks are on one host and have made a few calls.
 func (c *Comm) Shortcut(sends, recvs []collective.Message) error {
 	if c.rings == nil {
 		return c.Exchange(sends, recvs)

@@ -6,9 +6,8 @@ import "golang.org/x/sys/cpu"
 
 func init() {
 	if cpu.X86.HasAVX2 {
-		kernelsOf[Sum] = kernels{addFloat32, addFloat64, addInt32, addInt64}
-		kernelsOf[Min] = kernels{float32: minFloat32, float64: minFloat64}
-		kernelsOf[Max] = kernels{float32: maxFloat32, float64: maxFloat64}
+		forFloats = [...]kernels{Sum: {4: addFloat32, 8: addFloat64}, Min: {4: minFloat32, 8: minFloat64}, Max: {4: maxFloat32, 8: maxFloat64}}
+		forIntegers[Sum] = kernels{4: addInt32, 8: addInt64}
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/outlierprobe/outlierprobe/outlier"
 )
 
-// kernels combine n bytes, a multiple of 32. They are nil without AVX2.
-type kernels struct{ float32, float64, int32, int64 func(into, from *byte, n int) }
+// kernels combine n bytes, a multiple of 32, by the size of an element. They are nil without AVX2.
+type kernels [9]func(into, from *byte, n int)
 
 // The ways to combine two numbers.
 const (
@@ -19,20 +19,13 @@ const (
 	Max
 )
 
-var kernelsOf [Max + 1]kernels
+var forFloats, forIntegers [Max + 1]kernels
 
 // combineFront returns how many elements a kernel has combined.
-func combineFront[T outlier.Number](k *kernels, into, from []T) int {
-	var kernel func(into, from *byte, n int)
-	switch isFloat, size := T(1)/2 != 0, raw.Size[T](); {
-	case size == 4 && isFloat:
-		kernel = k.float32
-	case size == 8 && isFloat:
-		kernel = k.float64
-	case size == 4:
-		kernel = k.int32
-	case size == 8:
-		kernel = k.int64
+func combineFront[T outlier.Number](op int, into, from []T) int {
+	kernel := forIntegers[op][raw.Size[T]()]
+	if T(1)/2 != 0 {
+		kernel = forFloats[op][raw.Size[T]()]
 	}
 	n := len(raw.Bytes(into)) &^ 31
 	if kernel == nil || n == 0 {
@@ -44,7 +37,7 @@ func combineFront[T outlier.Number](k *kernels, into, from []T) int {
 
 // Combine sets each element of into to its Sum, Min or Max with that of from.
 func Combine[T outlier.Number](op int, into, from []T) {
-	i := combineFront(&kernelsOf[op], into, from)
+	i := combineFront(op, into, from)
 	for ; op == Sum && i < len(into); i++ {
 		into[i] += from[i]
 	}
