@@ -189,8 +189,9 @@ func cutGraph(n int) func() {
 func migrate(n int) func() {
 	plan := &rebalance.Plan{Moves: many(n, func(i int) rebalance.Move { return rebalance.Move{Item: i, From: i % 4, To: (i + 1) % 4} })}
 	data := make([]byte, 1000)
-	pack, unpack := func(int) ([]byte, error) { return data, nil }, func(int, []byte) error { return nil }
-	return onRanks(4, func(c collective.Comm) { harness.Check(rebalance.Migrate(c, plan, pack, unpack)) })
+	return onRanks(4, func(c collective.Comm) {
+		harness.Check(rebalance.Migrate(c, plan, func(int) ([]byte, error) { return data, nil }, func(int, []byte) error { return nil }))
+	})
 }
 
 // label smooths noisy concentric rings.

@@ -120,17 +120,14 @@ func (c columns) kindOf(r *table.Reader, above sums) rowKind {
 	if r.IsSummary(c.rank) {
 		return totalsRow
 	}
-	if !r.IsSummary(max(c.item, 0)) {
-		return itemRow
-	}
 	rank, rankErr := r.Number(c.rank)
 	weight, weightErr := r.Number(c.weight)
+	lacksRank := rankErr == nil && math.IsNaN(rank)
+	weighsAsAbove := weightErr == nil && above.items >= 2 && math.Abs(weight-above.weight) < 1e-3*above.weight
 	switch {
-	case rankErr == nil && math.IsNaN(rank):
-		return totalsRow
-	case weightErr != nil || above.items < 2 || !(math.Abs(weight-above.weight) < 1e-3*above.weight):
+	case !lacksRank && !weighsAsAbove, !r.IsSummary(max(c.item, 0)): // the label last, since it is slow to match
 		return itemRow
-	case strings.Contains(strings.ToLower(r.Text(max(c.item, 0))), "total"):
+	case lacksRank, strings.Contains(strings.ToLower(r.Text(max(c.item, 0))), "total"):
 		return totalsRow
 	case rank == float64(above.ranks) && above.ranks > above.highestRank+1: // a spreadsheet has summed the ranks too
 		return totalsRow

@@ -19,7 +19,7 @@ const (
 	// At lastingPrice, each plan pays back about as much cut as the next one adds.
 	lastingPrice = 0.6
 	// A job's first plan may be its only one, so it moves next to the least. One price cannot serve both:
-	// at lastingPrice such a plan moves half as much again, for a cut that is a few percent shorter.
+	// at lastingPrice such a plan moves 1.5 to 2 times as much, for a cut that is a few percent shorter.
 	firstPrice = 5
 	// Below reshapePrice, it can pay to move items that balance does not require.
 	reshapePrice = 3
