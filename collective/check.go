@@ -1,6 +1,7 @@
 package collective
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -74,10 +75,7 @@ func checkAtRoot[T outlier.Number](t tree, local T, r outlier.Rule) (outlier.Sum
 		s = v.Summary
 		s.Outliers, s.Idle = append([]int(nil), make([]int, v.outliers)...), append([]int(nil), make([]int, v.idle)...)
 	}
-	if err := broadcast(t, s.Outliers); err != nil {
-		return s, err
-	}
-	return s, broadcast(t, s.Idle)
+	return s, cmp.Or(broadcast(t, s.Outliers), broadcast(t, s.Idle))
 }
 
 func badLoad(bad outlier.LoadError) error {

@@ -2,6 +2,7 @@ package collective
 
 import (
 	"reflect"
+	"sync"
 
 	"github.com/outlierprobe/outlierprobe/collective/internal/raw"
 	"github.com/outlierprobe/outlierprobe/outlier"
@@ -67,6 +68,9 @@ func newHeader[T outlier.Number](what call, value T, fault error) (h header) {
 	return h
 }
 
+// headerBuffers are no scratch, or every call would keep the large buffers of an earlier one from being collected.
+var headerBuffers = sync.Pool{New: func() any { return new([maxFlatRanks + 1]header) }}
+
 // open runs a call's first round. If a rank has a fault or makes another call, it fails on all ranks.
 func open(c Comm, what call, fault error) error {
 	_, err := openWithTotal(c, what, 0, fault)
@@ -110,9 +114,9 @@ func openWithValues[T outlier.Number](c Comm, what call, value T, fault error, u
 		}
 		return err
 	}
-	s := newScratch()
-	defer s.release()
-	all, own := borrow[header](s, size), borrow[header](s, 1)
+	buffer := headerBuffers.Get().(*[maxFlatRanks + 1]header)
+	defer headerBuffers.Put(buffer)
+	all, own := buffer[:size], buffer[size:size+1]
 	own[0] = newHeader(what, value, fault)
 	if err := c.Allgather(raw.Bytes(own), raw.Bytes(all)); err != nil {
 		return err

@@ -6,9 +6,10 @@ import (
 	"github.com/outlierprobe/outlierprobe/collective/internal/raw"
 )
 
-// flatRanks is the most ranks on which a call opens with a header from every rank to every rank.
-// On more, it goes up and down a tree. Tests lower it.
-var flatRanks = 256
+// Up to flatRanks, a call opens with a header from every rank to every rank. On more, it goes up and down a tree.
+const maxFlatRanks = 256
+
+var flatRanks = maxFlatRanks // tests lower it
 
 // fanOut is the base of the tree: seven ranks in eight are leaves, and 100,000 ranks make six levels.
 const fanOut = 8

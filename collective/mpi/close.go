@@ -29,8 +29,7 @@ func (c *Comm) Close() error {
 	if c.closed {
 		return nil
 	}
-	isFirst := c == c.family.first
-	toClose := []*Comm{c}
+	isFirst, toClose := c == c.family.first, []*Comm{c}
 	if isFirst {
 		toClose = slices.Clone(c.family.comms)
 	}

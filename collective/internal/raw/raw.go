@@ -4,9 +4,7 @@ package raw
 import "unsafe"
 
 // Bytes returns the memory of x, whose elements must hold no pointers.
-func Bytes[T any](x []T) []byte {
-	return As[byte](x)
-}
+func Bytes[T any](x []T) []byte { return As[byte](x) }
 
 // As returns the memory of x as elements of another type, for which it must be aligned.
 func As[To, From any](x []From) []To {

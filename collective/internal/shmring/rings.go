@@ -63,9 +63,7 @@ func newRings(rank, size int, memory []byte) *Rings {
 }
 
 // labelOf tells a chunk from all others in a ring.
-func labelOf(addressee int, sequence uint32) uint64 {
-	return uint64(addressee+1)<<32 | uint64(sequence)
-}
+func labelOf(to int, sequence uint32) uint64 { return uint64(to+1)<<32 | uint64(sequence) }
 
 func (r *ring) find(label uint64) int {
 	for slot := range r.labels {
