@@ -20,6 +20,8 @@ const (
 	totalsExplainShare = 0.85
 	// Episodes are at most so many stretches of the run, which together take at most this share of it.
 	maxEpisodes, maxEpisodeShare = 8, 0.8
+	// More episodes than this, which even totals would end, are the long steps of a steady imbalance.
+	maxSteadyEpisodes = 4
 	// Where transfers take this share of the work, their jitter passes for waiting, and the gain is only a bound.
 	longTransferShare = 0.5
 	// So it is where work comes in smaller pieces than this: the messages that spreading it takes would eat up much of the gain.
@@ -131,6 +133,9 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		return
 	}
 	a.Culprits, a.Episodes, a.InTurn = culpritsOf(steps.beyondScheduling(caused), t.Gain), episodes(a.Timeline, steps.Length), inTurn
+	if steady && len(a.Episodes) > maxSteadyEpisodes {
+		a.Episodes = nil
+	}
 	switch {
 	case a.Episodes != nil:
 		a.Pattern = Episode

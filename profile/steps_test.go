@@ -66,6 +66,9 @@ func TestPatterns(t *testing.T) {
 		"checkpoints": {
 			stepped(4, 300, func(step, rank int) float64 { return slowIf(step%100 == 50 && rank == 3, 0.41, 0.01) }), profile.Episode, 0.214, []int{3},
 		},
+		"six long steps": {
+			stepped(2, 600, func(step, rank int) float64 { return slowIf(step%100 == 50 && rank == 0, 1.01, 0.01) }), profile.Steady, 0.25, []int{0},
+		},
 		"set-up, then another rank": {
 			stepped(2, 61, func(step, rank int) float64 {
 				return slowIf(step+rank == 0, 0.61, slowIf(step > 0 && rank == 1, 0.02, 0.01))

@@ -81,3 +81,13 @@ func TestDifferentProgramsAreBothShown(t *testing.T) {
 		assert.Equal(t, format == report.HTML, strings.Contains(out.String(), "After. Load by rank"))
 	}
 }
+
+func TestAStarvedRankThatGotItsCore(t *testing.T) {
+	queued := func(seconds float64) *profile.Profile {
+		return &profile.Profile{Ranks: 2, Elapsed: 4 + seconds, Metrics: []profile.Metric{profile.Compute.Of(4+seconds, 4+seconds)},
+			Usage: &profile.Usage{Running: []float64{4, 4}, WaitingForCore: []float64{0, seconds}, Blocked: []float64{0, 0}}}
+	}
+	c, err := profile.Compare(queued(2), queued(0), profile.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, Report{Comparison: c}.finding().Sentences, "Rank 1 no longer waits for a core.")
+}

@@ -35,6 +35,9 @@ func (c Report) finding() page.Finding {
 			sentences = append(sentences, group.label+": "+display.Ranks(group.ranks)+".")
 		}
 	}
+	if b, a := c.Before.Starved, c.After.Starved; b != nil && a == nil && c.After.Profile.Usage != nil && c.After.Cause != profile.CauseCore {
+		sentences = append(sentences, fmt.Sprintf("Rank %d no longer waits for a core.", b[0].Rank))
+	}
 	if b, a := c.Before.Cause, c.After.Cause; b != "" && a != "" && a != b {
 		sentences = append(sentences, fmt.Sprintf("The cause was %s, and is now %s.", report.CauseWord(b), report.CauseWord(a)))
 	}
