@@ -158,7 +158,10 @@ __attribute__((noinline)) void close_polls(struct timeline *line, uint64_t now, 
         state->kind &= ~STATE_IS_OPEN;
         if (state->kind == WORKING && !pauses_waited) continue;
         state->dozes = state->kind == WORKING;
-        if (state->dozes) state->kind = waiting.kind < IN_LOCAL_CALL ? ON_ANYONE : waiting.kind;
+        if (state->dozes) {
+            state->kind = waiting.kind < IN_LOCAL_CALL ? ON_ANYONE : waiting.kind;
+            state->queued_in_call = 0; // as work, it had in_file there
+        }
         double until = now - ticks_of(at, instant_of(s->first + i, s->shift));
         state->until = until > 0 ? until : 0;
         state->work = waiting.work, state->earlier = waiting.earlier, state->earlier_end = waiting.earlier_end + state->since;

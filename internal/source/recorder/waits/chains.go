@@ -67,7 +67,7 @@ func (c *chains) follow(instant int) {
 		case c.root[rank] != noRank:
 		case s.Kind == SharedFile:
 			s.Kind, again = OwnFile, true
-		case r.Starved && allSeen && s.Kind != OnAnotherJob && s.Until < s.QueuedInCall: // a call ends soon after its rank gets the core back
+		case r.Starved && allSeen && s.inTransit() && s.Kind != OnAnotherJob && s.Until < s.QueuedInCall: // a call ends soon after its rank gets the core back
 			*s, again = s.asQueuedWork(), true
 			r.States[instant] = *s
 		}

@@ -99,7 +99,7 @@ func (c *counter) countStates() {
 			t.unseen++
 		case s.Kind == OwnFile:
 			t.inFile++
-		case s.Kind == Working && s.Call != 0:
+		case s.wasCall:
 			t.queuedInCall++
 		case !s.inTransit() || c.root[rank] != noRank:
 		case s.Kind != Local && (s.Dozes || float64(unseen) > maxUnseenShare*float64(len(c.states)) || c.mayBeWaiting(rank)):

@@ -81,6 +81,18 @@ func TestAStarvedRankMayWaitForOneThatWasNotSeen(t *testing.T) {
 	assert.Zero(t, job.Ranks[1].QueuedInMPI)
 }
 
+// The recorder leaves the poll's call in the state of a pause that turns out to be work.
+func TestAPauseBetweenPollsIsNoWaitForACore(t *testing.T) {
+	job := jobOf(worksUntil(1), func(now float32) waits.State {
+		s := worksUntil(0.5)(now)
+		s.Call = 1
+		return s
+	})
+	steps, _ := waits.Find(job)
+	assert.Zero(t, job.Ranks[1].QueuedInMPI)
+	assert.InDelta(t, 0.5, steps.Waiting[1], 0.002)
+}
+
 func TestShortBurstsOfAnotherPoolAreNoTurns(t *testing.T) {
 	inShortBursts := func(from float32) func(float32) waits.State {
 		return func(now float32) waits.State {

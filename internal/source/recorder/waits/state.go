@@ -59,6 +59,7 @@ type State struct {
 	Comm, Sequence uint32   // the collective that is waited for, or else the latest one entered
 	Peers          [4]int32 // world ranks
 	Dozes          bool     // it sleeps between two polls
+	wasCall        bool     // it is the work that asQueuedWork made of a call
 	Site           uint64   // the return address of the call
 }
 
@@ -68,8 +69,8 @@ func (s *State) inCollective() bool { return s.Kind == OnMembers || s.Kind == On
 
 // asQueuedWork returns a call's state as the end of the burst before it, spent waiting for a core.
 func (s *State) asQueuedWork() State {
-	work := State{Kind: Working, Phase: s.Phase, Call: s.Call, Since: s.Since + s.Work, Until: s.Until, Work: s.Work + s.QueuedInCall, Queued: s.QueuedInCall}
-	work.Comm, work.Sequence = s.Comm, s.Sequence
+	work := State{Kind: Working, Phase: s.Phase, Since: s.Since + s.Work, Until: s.Until, Work: s.Work + s.QueuedInCall, Queued: s.QueuedInCall}
+	work.Comm, work.Sequence, work.wasCall = s.Comm, s.Sequence, true
 	if s.inCollective() { // the other members still need its part
 		work.Sequence--
 	}
