@@ -27,18 +27,12 @@ type judge struct {
 // newJudge takes each rank's host and allowed cores.
 func newJudge(rule outlier.Rule, hosts, coreSets []string) *judge {
 	j := &judge{rule: rule, hosts: hosts, trends: map[subject]*trend{}}
-	bindings, crowded := map[string]cores.Bindings{}, []int{}
+	bindings := cores.Bindings[string]{}
 	for rank, host := range hosts {
-		bindings[host] = bindings[host].With(rank, cores.Set(coreSets[rank]))
+		bindings.Add(rank, host, cores.Set(coreSets[rank]))
 	}
-	for _, ofHost := range bindings {
-		for _, crowd := range ofHost.Crowds() {
-			j.crowds, crowded = append(j.crowds, crowd), append(crowded, crowd.Ranks...)
-		}
-	}
-	slices.Sort(crowded)
-	if len(slices.Compact(crowded)) < len(hosts) {
-		j.crowds = nil
+	if crowds := bindings.Crowds(); len(cores.RanksIn(crowds)) == len(hosts) {
+		j.crowds = crowds
 	}
 	return j
 }

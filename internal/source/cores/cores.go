@@ -44,18 +44,18 @@ func (s Set) contains(part Set) bool {
 	return true
 }
 
-// Bindings holds the ranks of one host by the cores that they may run on.
-type Bindings map[Set][]int
+// Bindings holds ranks by their host, and by the cores that they may run on.
+type Bindings[Host comparable] map[Host]map[Set][]int
 
-// With adds a rank, also to nil.
-func (b Bindings) With(rank int, cores Set) Bindings {
-	if b == nil {
-		b = Bindings{}
+// Add adds a rank, unless its cores are unknown.
+func (b Bindings[Host]) Add(rank int, host Host, cores Set) {
+	if cores == "" {
+		return
 	}
-	if cores != "" {
-		b[cores] = append(b[cores], rank)
+	if b[host] == nil {
+		b[host] = map[Set][]int{}
 	}
-	return b
+	b[host][cores] = append(b[host][cores], rank)
 }
 
 // Crowd is a set of cores with more ranks confined to it than it has cores.
@@ -64,20 +64,36 @@ type Crowd struct {
 	Ranks []int // ascending
 }
 
-// Crowds returns the host's crowds, which may overlap, in no order.
-func (b Bindings) Crowds() []Crowd {
+// Crowds returns the crowds of all hosts, which may overlap, in the order of their ranks.
+func (b Bindings[Host]) Crowds() []Crowd {
 	var crowds []Crowd
-	for cores := range b {
-		var confined []int
-		for set, ranks := range b {
-			if cores.contains(set) {
-				confined = append(confined, ranks...)
+	for _, ofHost := range b {
+		for cores := range ofHost {
+			if confined := confinedTo(cores, ofHost); len(confined) > cores.Count() {
+				crowds = append(crowds, Crowd{cores, confined})
 			}
 		}
-		if len(confined) > cores.Count() {
-			slices.Sort(confined)
-			crowds = append(crowds, Crowd{cores, confined})
+	}
+	slices.SortFunc(crowds, func(a, b Crowd) int { return slices.Compare(a.Ranks, b.Ranks) })
+	return crowds
+}
+
+func confinedTo(cores Set, ofHost map[Set][]int) (confined []int) {
+	for set, ranks := range ofHost {
+		if cores.contains(set) {
+			confined = append(confined, ranks...)
 		}
 	}
-	return crowds
+	slices.Sort(confined)
+	return confined
+}
+
+// RanksIn returns the ranks that are in any of the crowds, ascending.
+func RanksIn(crowds []Crowd) []int {
+	var ranks []int
+	for _, crowd := range crowds {
+		ranks = append(ranks, crowd.Ranks...)
+	}
+	slices.Sort(ranks)
+	return slices.Compact(ranks)
 }

@@ -69,16 +69,11 @@ func (s *site) bufferBytes(wanted int) int {
 
 // crowds returns them by their lowest rank.
 func (s *site) crowds() []cores.Crowd {
-	var crowds []cores.Crowd
-	for _, ranks := range s.ranksOn {
-		var bindings cores.Bindings
-		for _, rank := range ranks {
-			bindings = bindings.With(rank, s.cores[rank])
-		}
-		crowds = append(crowds, bindings.Crowds()...)
+	bindings := cores.Bindings[string]{}
+	for rank, host := range s.hosts {
+		bindings.Add(rank, host, s.cores[rank])
 	}
-	slices.SortFunc(crowds, func(a, b cores.Crowd) int { return slices.Compare(a.Ranks, b.Ranks) })
-	return crowds
+	return bindings.Crowds()
 }
 
 // interchangeable returns the groups of ranks that take turns on the same cores, under the same quota.

@@ -244,7 +244,7 @@ func (w world) notes(crowds []cores.Crowd) []string {
 			notes = append(notes, fmt.Sprintf(format, display.Ranks(ranks)))
 		}
 	}
-	remark("Times include scheduling, because %s share cores.", ranksIn(crowds))
+	remark("Times include scheduling, because %s share cores.", cores.RanksIn(crowds))
 	remark("Threads of %s were in MPI at once; a rank counts as doing what the thread does that moves on next.", w.flagged(flagOverlap))
 	remark("Only the first five threads of %s that call MPI were watched for waiting.", w.flagged(flagManyThreads))
 	remark(fmt.Sprintf("Only the first %d phases of %%s were told apart.", maxPhases-1), w.flagged(flagManyPhases))

@@ -2,7 +2,6 @@ package counters
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/cores"
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/waits"
@@ -53,28 +52,15 @@ func (w world) moveQueuedTime(p *profile.Profile, job *waits.Job) {
 
 // crowds returns the sets of CPUs to which more ranks are confined than they have CPUs.
 func (w world) crowds() []cores.Crowd {
-	machines := map[uint64]cores.Bindings{}
+	bindings := cores.Bindings[uint64]{}
 	for _, r := range w {
-		machines[r.machine] = machines[r.machine].With(r.rank, r.cpus)
+		bindings.Add(r.rank, r.machine, r.cpus)
 	}
-	var crowds []cores.Crowd
-	for _, bindings := range machines {
-		crowds = append(crowds, bindings.Crowds()...)
-	}
-	return crowds
-}
-
-func ranksIn(crowds []cores.Crowd) []int {
-	var ranks []int
-	for _, crowd := range crowds {
-		ranks = append(ranks, crowd.Ranks...)
-	}
-	slices.Sort(ranks)
-	return slices.Compact(ranks)
+	return bindings.Crowds()
 }
 
 // allShareCores says that waiting for a core is the lot of every rank, and so nobody's fault.
-func (w world) allShareCores(crowds []cores.Crowd) bool { return len(ranksIn(crowds)) == len(w) }
+func (w world) allShareCores(crowds []cores.Crowd) bool { return len(cores.RanksIn(crowds)) == len(w) }
 
 // leastTime returns how long the cores need for the work of all ranks, where all share them; else 0.
 func (w world) leastTime(crowds []cores.Crowd) (seconds float64) {

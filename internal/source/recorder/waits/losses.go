@@ -54,16 +54,15 @@ type tally struct {
 
 type counter struct {
 	*chains
-	tallies         []tally
-	holdups         []Holdup
-	draw            *rand.Rand
-	heavyInstants   float64 // at which a waiter's root is heavier than the waiter and than the median rank
-	anyWorking      float64
-	manyWorking     float64
-	mostWorking     float64
-	clocksChecked   bool
-	evenWithinHosts bool
-	tally           *profile.StepTally
+	tallies       []tally
+	holdups       []Holdup
+	draw          *rand.Rand
+	heavyInstants float64 // at which a waiter's root is heavier than the waiter and than the median rank
+	anyWorking    float64
+	manyWorking   float64
+	mostWorking   float64
+	clocksChecked bool
+	tally         *profile.StepTally
 }
 
 // Find returns who held up whom, or nil if there is no instant. It changes the job's states where clocks differ or a rank is starved.
@@ -72,7 +71,7 @@ func Find(job *Job) (*profile.Steps, []Holdup) {
 		return nil, nil
 	}
 	c := &counter{chains: newChains(job), draw: rand.New(rand.NewPCG(0, 0)), tallies: make([]tally, len(job.Ranks))}
-	c.evenWithinHosts = job.hasManyMachines() && c.isEvenWithinMachines()
+	evenWithinHosts := job.hasManyMachines() && c.isEvenWithinMachines() // before aligning the clocks drops short states
 	c.clocksChecked = job.alignClocks()
 	c.tally = profile.NewStepTally(len(job.Ranks), job.Length)
 	for instant := range job.Instants {
@@ -81,7 +80,9 @@ func Find(job *Job) (*profile.Steps, []Holdup) {
 		c.noteActivity(instant)
 		c.countHoldups(int32(instant))
 	}
-	return c.steps(), slices.DeleteFunc(c.holdups, func(h Holdup) bool { return h.Seconds == 0 })
+	steps := c.steps()
+	steps.EvenWithinHosts = evenWithinHosts
+	return steps, slices.DeleteFunc(c.holdups, func(h Holdup) bool { return h.Seconds == 0 })
 }
 
 func (c *counter) countStates() {
@@ -282,7 +283,6 @@ func (c *counter) steps() *profile.Steps {
 	}
 	s := c.tally.Steps()
 	s.InTurn, s.SharedCores = serial > total/2 && c.mostWorking < maxMostTogetherShare*c.anyWorking, job.SharedCores
-	s.EvenWithinHosts = c.evenWithinHosts
 	c.splitMPI(s)
 	return s
 }
