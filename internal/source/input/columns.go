@@ -17,6 +17,7 @@ import (
 type columns struct {
 	rank, peer, host, group, step, run, ranks, timer, item int
 	status, interrupted, costs                             int // as the CSV report writes them
+	pid                                                    int
 	epoch                                                  int // within which the steps may count anew
 	bytes, messages                                        int // of a row that is a flow to its peer
 
@@ -59,7 +60,7 @@ func (f *figures) findColumns(r *table.Reader) (columns, error) {
 	isNumeric := func(column int) bool { return r.Columns[column].Kind == table.Numbers }
 	isWhole := func(column int) bool { return !r.Columns[column].HasFractions }
 	hasLabels := func(column int) bool { return rankLabel.MatchString(firstCell(r, column)) }
-	c := columns{status: r.Column("status"), interrupted: r.Column("interrupted"), costs: -1, messages: r.Column("messages", "msgs", "count"), bytes: -1}
+	c := columns{status: r.Column("status"), interrupted: r.Column("interrupted"), pid: r.Column("pid"), costs: -1, messages: r.Column("messages", "msgs", "count"), bytes: -1}
 	if c.status >= 0 {
 		c.costs = r.Column("costs")
 	}
@@ -164,7 +165,7 @@ func wholeRange(cells []string) (lowest, distinct int, ok bool) {
 }
 
 // namesTimers says whether a rank has several of a column's values, which the ranks share.
-// A long table may be sorted by them, so there the name of the column is enough.
+// A long table may be sorted by them, so there the name of the column is enough, as it is for a collective.
 func namesTimers(r *table.Reader, column, rank int, isNamedSo bool) bool {
 	names, ranks := r.Sample(column), r.Sample(rank)
 	ofRank, distinct, varies := map[string]string{}, map[string]bool{}, false
@@ -173,7 +174,7 @@ func namesTimers(r *table.Reader, column, rank int, isNamedSo bool) bool {
 		varies = varies || ofRank[ranks[i]] != name && name != ""
 	}
 	shared := 3*len(distinct) <= 2*len(names) || isNamedSo && len(ofRank) == 1
-	return shared && (varies || isNamedSo && len(names) >= table.SampleRows/2)
+	return shared && (varies || isNamedSo && (len(names) >= table.SampleRows/2 || namesCollective.MatchString(firstCell(r, column))))
 }
 
 // findMeasured takes the columns of numbers that are left.
@@ -183,7 +184,7 @@ func (f *figures) findMeasured(r *table.Reader, c *columns, roles []role, byUser
 	}
 	hasTimes := countTimes(false) > 0 || countTimes(true) > 1
 	for i, column := range r.Columns {
-		s := series{Column: column, role: cmp.Or(roles[i], roleOf(column, hasTimes)), byUser: byUser[i], source: i}
+		s := series{Column: column, role: cmp.Or(roles[i], roleOf(column, hasTimes)), byUser: byUser[i], isUnnamed: column.Key == "", source: i}
 		s.Name = cmp.Or(strings.ToLower(column.Name), fmt.Sprint("column_", i+1))
 		if s.role == labelRole && !s.byUser && strings.EqualFold(s.Name, f.Judging.Metric) {
 			s.role = sizeRole

@@ -22,6 +22,8 @@ const (
 var (
 	// Without one of these a line has no rank, which spares most other output the search for one.
 	rankHints      = strings.Fields("rank proc pe task worker node <std myid world mpi srun np size")
+	runEndHints    = strings.Fields("finali real program job run simulation")
+	runEnd         = regexp.MustCompile(`(?i)^\W*((mpi.)?finali[sz]ed?\W*$|real\s+0m|(program|job|run|simulation)( 0)? (finished|completed?|ended|done)\b)`)
 	startsWithRank = regexp.MustCompile(`(?i)^\W*(p|id)?\W*0`)
 	digitRun       = regexp.MustCompile(`\d+`)
 	colorCode      = regexp.MustCompile(`\x1b\[[\d;]*m`)
@@ -31,17 +33,19 @@ var (
 // rankLog reads the lines that name their rank, among any other output.
 type rankLog struct {
 	*figures
-	forms     map[string]*form
-	line      []byte
-	shape     []byte
-	places    []int // by place in shape: that in line
-	match     []int // of the pattern, if there is one
-	heading   int   // the rank of the indented lines that follow, or -1
-	jobSize   int
-	used, all int   // lines
-	hasRange  bool  // some line speaks of a minimum and a maximum
-	isOpen    bool  // the line is the file's last, and has no line end
-	negative  error // about the first such figure
+	forms        map[string]*form
+	line         []byte
+	shape        []byte
+	places       []int // by place in shape: that in line
+	match        []int // of the pattern, if there is one
+	heading      int   // the rank of the indented lines that follow, or -1
+	jobSize      int
+	used, all    int // lines
+	shapes       int
+	endsInFigure bool  // the file does, without a line end
+	hasRange     bool  // some line speaks of a minimum and a maximum
+	isOpen       bool  // the line is the file's last, and has no line end
+	negative     error // about the first such figure
 	// Other lines show ranks that printed no figure: by stating their number, or by naming them as the figures' lines do.
 	stated, hinted int
 	named          [rankKinds]int
@@ -61,9 +65,11 @@ func newRankLog(f *figures) *rankLog {
 
 func (l *rankLog) read(in *files.Input) error {
 	head, _ := in.Head() // it has been read before
-	lines, joiner := in.Lines(), newTagJoiner(head)
+	joiner := newTagJoiner(head)
+	m := watchMargins(in, nil)
+	lines := in.Lines()
 	l.sections.id(fmt.Appendf(nil, "file %d (%s)", max(1, len(l.sections.names)), in.Name))
-	l.heading, l.expectedRows = -1, min(int(in.SizeHint())/16, profile.MaxRanks/4)
+	l.heading, l.endsInFigure, l.expectedRows = -1, false, min(int(in.SizeHint())/16, profile.MaxRanks/4)
 	var err error
 	for err == nil && lines.Scan() {
 		l.isOpen = !lines.HasEnd
@@ -71,6 +77,9 @@ func (l *rankLog) read(in *files.Input) error {
 	}
 	for _, line := range joiner.rest() {
 		err = cmp.Or(err, l.readText(line, lines))
+	}
+	if cut := m.checkEnd(); cut != nil && l.endsInFigure {
+		err = cmp.Or(err, lines.Blame(cut))
 	}
 	return cmp.Or(err, lines.Err())
 }
@@ -101,9 +110,12 @@ func (l *rankLog) readText(text []byte, lines *files.Lines) error {
 	return nil
 }
 
-// readBanner marks the place in every series if the current line is like one that stood above all figures.
+// readBanner marks the place in every series if the current line ends a run, or is like one that stood above all figures.
 func (l *rankLog) readBanner(f *form, line int) {
 	switch isSize := l.sizeShape == string(l.shape); {
+	case l.used > 0 && f != nil && f.endsRun:
+		l.hasSeveralRuns = true
+		l.markBanner()
 	case l.used == 0 && l.sizeShape == "" && f != nil && f.stated.to > 0:
 		l.sizeShape = string(l.shape)
 	case l.used == 0 && l.firstShape == "" && bytes.ContainsFunc(l.shape, isLetter) && !stepHeading.Match(l.shape):
@@ -112,11 +124,7 @@ func (l *rankLog) readBanner(f *form, line int) {
 		if isSize {
 			l.restatedAt = cmp.Or(l.restatedAt, line)
 		}
-		for _, s := range l.series {
-			if !slices.Contains(s.banners[max(0, len(s.banners)-1):], s.rows) {
-				s.banners = append(s.banners, s.rows)
-			}
-		}
+		l.markBanner()
 	}
 }
 
@@ -163,6 +171,12 @@ func (l *rankLog) newForm(shape string) (f *form) {
 	l.hasStepHeadings = l.hasStepHeadings || stepHeading.MatchString(shape)
 	if has("0") && (l.heading >= 0 || slices.ContainsFunc(rankHints, has) || startsWithRank.MatchString(shape)) {
 		f = formOf(shape, l.heading >= 0)
+	}
+	if f == nil && slices.ContainsFunc(runEndHints, has) && runEnd.MatchString(shape) {
+		f = &form{endsRun: true}
+	}
+	if f == nil || !slices.ContainsFunc(f.figures, func(x formFigure) bool { return x.role != labelRole }) {
+		l.readRemark(shape)
 	}
 	if f != nil && l.isOpen && f.repeatsAt == 0 && l.hasLonger(shape) {
 		f.figures = nil // the line is cut short
@@ -220,6 +234,9 @@ func (l *rankLog) readLine(f *form) error {
 	if f.isHeading {
 		l.heading = rank
 	}
+	if rank >= 0 && f.pid.to > 0 {
+		l.readProcess(rank, l.text(f.pid))
+	}
 	if rank < 0 || !slices.ContainsFunc(f.figures, func(x formFigure) bool { return x.series == nil || x.series.role != labelRole }) {
 		return nil
 	}
@@ -239,8 +256,11 @@ func (l *rankLog) readLine(f *form) error {
 		if value < 0 && l.negative == nil {
 			l.negative = x.series.errNegative(rank, value)
 		}
-		if l.isOpen && x.isCutShort(l.text(x.span), l.line) {
-			return table.ErrCutShort(l.text(x.span))
+		if l.isOpen && bytes.HasSuffix(l.line, l.text(x.span)) {
+			l.endsInFigure = true
+			if x.series.rows > 1 && table.LacksDigits(l.text(x.span), x.least/x.column.Unit.ToBase(1)) {
+				return table.ErrCutShort(l.text(x.span))
+			}
 		}
 		x.series.add(rank, step, value)
 		if value < x.least || x.least == 0 {
@@ -260,10 +280,6 @@ func (l *rankLog) readLine(f *form) error {
 	return nil
 }
 
-func (x *formFigure) isCutShort(cell, line []byte) bool {
-	return x.series.rows > 1 && bytes.HasSuffix(line, cell) && table.LacksDigits(cell, x.least/x.column.Unit.ToBase(1))
-}
-
 // readFigure returns a figure in seconds or bytes, since each line has its own unit.
 func (l *rankLog) readFigure(x *formFigure) (value float64, err error) {
 	cell := l.text(x.span)
@@ -272,7 +288,7 @@ func (l *rankLog) readFigure(x *formFigure) (value float64, err error) {
 	}
 	value, err = x.column.Number(cell)
 	if x.series == nil {
-		s := series{Column: x.column, source: len(l.series)}
+		s := series{Column: x.column, isUnnamed: x.isUnnamed, source: len(l.series)}
 		s.Name = strings.ToLower(cmp.Or(strings.Join(x.column.Words, " "), "number"))
 		s.Unit.Scale, s.keepsSamples = 1, true
 		s.role, s.byUser = l.userRole(x.column.Key)

@@ -20,6 +20,7 @@ var (
 		`\b(?:n(?:um)?_?(?:procs?|ranks)|(?:world|mpi).?size|(?:number of |total )(?:mpi )?(?:processes|procs|ranks)|mpi (?:processes|ranks|tasks))(?: is)?[\s:="]+(0)\b|` +
 		`\b(?:on|with|using) +(0) +(?:tasks|processors|pes|workers)\b|` + // these last three may count other things
 		`\b(?:np|comm.?size|n(?:um)?_?(?:tasks|pes)|number of (?:tasks|processors)|processes|procs|ranks)(?:\s*[:="]\s*)+(0)\b|\b(?:mpirun|mpiexec|srun)\b.*? -(?-i:np?|-ntasks)[ =]?(0)\b`)
+	processID   = regexp.MustCompile(`(?i)\bpid\W{1,3}(0)|-(0)@0,0\]`)
 	stepHeading = regexp.MustCompile(`(?i)^\W*(time ?)?(step|iter|iteration|epoch|round|cycle)\W*0`)
 	index       = regexp.MustCompile(`(?i)((?:step|epoch|iter|iteration|round|cycle) ?)?\[0\]`)
 	hostWord    = regexp.MustCompile(`(?i)^[\s,\]]*(?:(?:running )?on (?:host |node |processor )?|@\s*|\((?:host |node )?)([a-z][\w.-]*\w)(?:\)|[\s,:\]]|$)|\b(?:hostname|host|node)\s*[=:]\s*([a-z][\w.-]*\w)`)
@@ -46,10 +47,12 @@ var kindOfWord = map[string]int{"rank": byRankWord, "processor": byProcessWord, 
 // form is what the lines of one shape say. Its spans are places in the shape.
 type form struct {
 	rank, ranks, host, step span
+	pid                     span // of the rank, or of its launcher
 	stated, hinted          span // the number of ranks, as in "running on 4 processes"; perhaps that, as in "using 4 tasks"
 	kind                    int  // what names the rank
 	repeatsAt               int  // where another line of this form starts within it, or 0
 	isHeading               bool // the line has nothing but its rank, which is then that of the indented lines below
+	endsRun                 bool
 	figures                 []formFigure
 }
 
@@ -57,11 +60,12 @@ type span struct{ from, to int }
 
 type formFigure struct {
 	span
-	column  table.Column
-	role    role
-	follows string  // the time before it, if it has no name of its own
-	least   float64 // of its values so far
-	series  *series // nil until a rank has the figure
+	column    table.Column
+	role      role
+	isUnnamed bool
+	follows   string  // the time before it, if it has no name of its own
+	least     float64 // of its values so far
+	series    *series // nil until a rank has the figure
 }
 
 // firstGroup returns the first of the given groups of a match that took part in it.
@@ -101,6 +105,7 @@ func formOf(text string, isUnderHeading bool) *form {
 		}
 		return f
 	}
+	f.pid = firstGroup(processID.FindStringSubmatchIndex(text), 1, 2)
 	for _, m := range index.FindAllSubmatchIndex(shape, -1) {
 		if m[2] < 0 {
 			blank(shape, m[0], m[1])
@@ -181,7 +186,7 @@ func (f *form) findFigures(shape string) {
 		lead = next
 	}
 	if len(f.figures) == 1 && f.figures[0].column.Name == "" {
-		f.figures[0].column, f.figures[0].role = table.NewColumn("size"), sizeRole
+		f.figures[0].column, f.figures[0].role, f.figures[0].isUnnamed = table.NewColumn("size"), sizeRole, true
 	}
 }
 

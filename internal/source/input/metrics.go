@@ -33,6 +33,9 @@ func (f *figures) profile(form string) (*profile.Profile, error) {
 	if err == nil && work.plus == nil {
 		work, err = f.countInTurns(sizes), f.checkRuns(reading{plus: sizes[:1]})
 	}
+	if deciding := slices.Concat(work.plus, sizes); err == nil && (len(work.plus) == 1 || len(deciding) == 1) {
+		err = f.checkMeaning(deciding[0])
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -162,6 +162,9 @@ func (t *rankTable) claimRow(r *table.Reader, rank int) error {
 		t.sizeCell = string(size)
 	}
 	t.rows++
+	if t.pid >= 0 {
+		t.readProcess(rank, r.Bytes(t.pid))
+	}
 	return t.claim(rank, r.Bytes(t.host))
 }
 
@@ -278,8 +281,8 @@ func (t *rankTable) sizeAsRanks() int {
 	return int(size)
 }
 
-// finish takes a function that adds the ranks of which only the text around the table speaks.
-func (t *rankTable) finish(sizeOfJob func(known int) int) (*profile.Profile, error) {
+// finish takes what the text around the tables says.
+func (t *rankTable) finish(around *rankLog) (*profile.Profile, error) {
 	if t.rows == 0 || len(t.series) == 0 {
 		return nil, errors.New("the table has no row of a rank")
 	}
@@ -296,7 +299,7 @@ func (t *rankTable) finish(sizeOfJob func(known int) int) (*profile.Profile, err
 		t.Ranks = max(t.Ranks, new(fields).rank([]byte(t.sizeCell), profile.MaxRanks)) // 0 if it is no count
 	}
 	if t.rank >= 0 || t.host < 0 {
-		t.Ranks = max(sizeOfJob(t.Ranks), t.sizeAsRanks())
+		t.Ranks = max(around.sizeOfJob(t.Ranks), t.sizeAsRanks())
 	}
 	if t.Ranks == 1 && t.rows > 1 && t.sizeCell == "" {
 		t.Interrupted = cmp.Or(t.Interrupted, "only rank 0 has rows, as when it prints for all or for several runs")
@@ -304,6 +307,10 @@ func (t *rankTable) finish(sizeOfJob func(known int) int) (*profile.Profile, err
 	if t.firstRank == 1 {
 		t.Notes = append(t.Notes, "The first column counts from 1, so its 1 is rank 0 here.")
 	}
+	for _, s := range t.series {
+		s.above = around.above
+	}
+	t.outcomes = around.outcomes
 	t.Source, t.Traffic = "table", t.flows.sorted()
 	form := "a table"
 	if t.rank < 0 {

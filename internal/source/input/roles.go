@@ -62,7 +62,7 @@ var (
 	// These name an amount in a table, but as often a result in a log.
 	loadWords   = strings.Fields("cost costs amount value values length len sends sent received tokens flop ops operations work workload faults switches percent")
 	resultWords = strings.Fields(`temperature temp energy pressure velocity density momentum mass entropy enthalpy vorticity voltage power frequency freq
-		residual error err norm loss accuracy acc lr checksum result sum integral pi cfl courant`)
+		residual error err norm loss accuracy acc lr checksum result sum sums residuals integral pi cfl courant`)
 	clockWords   = strings.Fields("start started begin end ended stop timestamp stamp date unix timeout limit deadline remaining")
 	rateWords    = strings.Fields("rate throughput bandwidth speed speedup efficiency flops gflops mflops")
 	idWords      = strings.Fields("id idx index row no pid rank cpu gpu device core numa socket thread threads offset seed x y z")

@@ -7,12 +7,34 @@ import (
 	"github.com/outlierprobe/outlierprobe/internal/text/table"
 )
 
-// fewRuns is how many runs a file is suspected of holding, unless each states its size. More rounds are steps.
-const fewRuns = 3
+const (
+	fewRuns  = 3   // that a file is suspected of holding, unless it shows that it has several. More rounds are steps.
+	manyRuns = 100 // that are compared where it does
+)
+
+// markBanner notes in every series that a run may start here.
+func (f *figures) markBanner() {
+	for _, s := range f.series {
+		if !slices.Contains(s.banners[max(0, len(s.banners)-1):], s.rows) {
+			s.banners = append(s.banners, s.rows)
+		}
+	}
+}
+
+// readProcess takes a rank's new process ID for the start of a run.
+func (f *figures) readProcess(rank int, text []byte) {
+	pid, _ := table.Digits(text)
+	f.pids = grown(f.pids, rank+1, f.expectedRows)
+	if f.pids[rank] != 0 && f.pids[rank] != int32(pid) {
+		f.hasSeveralRuns = true
+		f.markBanner()
+	}
+	f.pids[rank] = int32(pid)
+}
 
 // runStarts returns the first samples at which a series may start over. There the ranks have come equally often, and one
 // comes again with the first step or, in a series without steps, after a banner. With inRounds, it needs no banner.
-func (s *series) runStarts(inRounds bool) []int {
+func (s *series) runStarts(inRounds bool, most int) []int {
 	starts := []int{0}
 	rows := make([]int32, len(s.counts))                                  // by rank, in this run
 	first, last := make([]int, len(s.counts)), make([]int, len(s.counts)) // by rank, from 1: its latest sample of the first step, and of any
@@ -29,7 +51,7 @@ func (s *series) runStarts(inRounds bool) []int {
 			case !hasBanner && (s.hasSteps && s.samples[before-1].step == x.step || !s.hasSteps && !inRounds):
 			case !isWhole():
 				return nil
-			case len(starts) > fewRuns:
+			case len(starts) > most:
 				return starts
 			default:
 				starts = append(starts, i)
@@ -55,16 +77,23 @@ func (f *figures) checkRuns(r reading) error {
 		return nil
 	}
 	inRounds := f.roundsMayBeRuns && main.Unit.Measures != table.Size && slices.Max(main.counts) <= fewRuns
-	starts := main.runStarts(inRounds)
+	most := fewRuns
+	if f.hasSeveralRuns {
+		most = manyRuns
+	}
+	starts := main.runStarts(inRounds, most)
 	remedy := fmt.Errorf("%w; if these are steps of one, add %s", errOneRun, flag(main.Name, main.role))
 	if len(starts) > 1 && f.restatedAt > 0 {
 		return fmt.Errorf("line %d states the job's size again, and the ranks start over\n%w", f.restatedAt, remedy)
 	}
+	if len(starts) < 2 || len(starts) > fewRuns && !f.hasSeveralRuns {
+		return nil
+	}
+	plus, minus := f.byRun(r.plus, inRounds, most), f.byRun(r.minus, inRounds, most)
 	var verdicts []string
-	for run := 0; run < len(starts) && len(starts) > 1 && len(starts) <= fewRuns; run++ {
-		part := reading{plus: f.inRun(r.plus, run, inRounds), minus: f.inRun(r.minus, run, inRounds)}
-		if len(part.plus) > 0 {
-			verdicts = slices.Compact(append(verdicts, verdictOf(f.judge(times{}, part))))
+	for run := range min(len(starts), most) {
+		if len(plus[run]) > 0 {
+			verdicts = slices.Compact(append(verdicts, verdictOf(f.judge(times{}, reading{plus: plus[run], minus: minus[run]}))))
 		}
 	}
 	if len(verdicts) > 1 {
@@ -73,22 +102,22 @@ func (f *figures) checkRuns(r reading) error {
 	return nil
 }
 
-// inRun returns the parts that the series have in a run.
-func (f *figures) inRun(list []*series, run int, inRounds bool) (parts []*series) {
+// byRun returns the parts that the series have in each of the first runs.
+func (f *figures) byRun(list []*series, inRounds bool, most int) [][]*series {
+	parts := make([][]*series, most)
 	for _, s := range list {
-		bounds := append(s.runStarts(inRounds), len(s.samples))
-		if run+1 >= len(bounds) || s.samples == nil {
-			continue
-		}
-		part := &series{Column: s.Column, role: s.role}
-		for _, x := range s.samples[bounds[run]:bounds[run+1]] {
-			if !s.hasSteps {
-				x.step = noStep
+		bounds := append(s.runStarts(inRounds, most), len(s.samples))
+		for run := 0; run < min(most, len(bounds)-1) && s.samples != nil; run++ {
+			part := &series{Column: s.Column, role: s.role}
+			for _, x := range s.samples[bounds[run]:bounds[run+1]] {
+				if !s.hasSteps {
+					x.step = noStep
+				}
+				part.add(int(x.rank), x.step, x.value)
 			}
-			part.add(int(x.rank), x.step, x.value)
+			part.complete(f.Ranks)
+			parts[run] = append(parts[run], part)
 		}
-		part.complete(f.Ranks)
-		parts = append(parts, part)
 	}
 	return parts
 }

@@ -17,8 +17,10 @@ type series struct {
 	table.Column // its name, words and unit
 	role         role
 	byUser       bool // the role is
-	source       int  // the same for all timers of a column
-	expectedRows int  // a guess
+	isUnnamed    bool
+	above        remarks // its first row
+	source       int     // the same for all timers of a column
+	expectedRows int     // a guess
 	rows         int
 	hasSteps     bool  // a row has named one
 	banners      []int // how many rows it had at each line that may start a run
@@ -138,9 +140,14 @@ type figures struct {
 	stepSource   string // what names the steps, if anything does
 	rowsAreItems bool   // a rank's rows are messages or pieces of work, and no steps
 
-	isLoad          bool // whatever its name, the only figure: of a list, or of a CSV report
-	roundsMayBeRuns bool // a log does not say what a rank's lines are
-	restatedAt      int  // the line that states the job's size a second time
+	isLoad          bool    // whatever its name, the only figure: of a list, or of a CSV report
+	roundsMayBeRuns bool    // a log does not say what a rank's lines are
+	restatedAt      int     // the line that states the job's size a second time
+	hasSeveralRuns  bool    // a line has ended one, or a rank has had two processes
+	pids            []int32 // by rank
+
+	above    remarks  // the current line
+	outcomes []string // lines that state a result
 }
 
 // userRole returns the role that the user gave to one of a column's keys.
@@ -157,7 +164,7 @@ func (f *figures) userRole(keys ...string) (role, bool) {
 // seriesOf returns the series of that name, which it starts if there is none.
 func (f *figures) seriesOf(s series) *series {
 	if f.named[s.Name] == nil {
-		s.expectedRows = f.expectedRows
+		s.expectedRows, s.above = f.expectedRows, f.above
 		f.named[s.Name], f.series = &s, append(f.series, &s)
 	}
 	return f.named[s.Name]

@@ -16,7 +16,7 @@ type userText struct {
 	options Options
 	table   *rankTable
 	log     *rankLog
-	head    *rankLog // of the first file, for what its titles say
+	around  *rankLog // the text around the tables
 }
 
 func newUserText(o Options) assembler { return &userText{options: o} }
@@ -40,8 +40,8 @@ func (u *userText) add(in *files.Input) error {
 	}
 	u.table = &rankTable{figures: u.newFigures()}
 	replay := in.Record()
-	u.head = newRankLog(u.newFigures())
-	isTable, tableErr := u.readTable(in, u.head.skim(in))
+	u.around = newRankLog(u.newFigures())
+	isTable, tableErr := u.readTable(in, u.around.startsLog(in))
 	if isTable || !replay() {
 		return tableErr
 	}
@@ -59,10 +59,16 @@ func (u *userText) add(in *files.Input) error {
 	return fmt.Errorf("%w\nas a log: %w", tableErr, errNoLine)
 }
 
-// skim reads only what the first lines say of the job's size, and says whether they are those of a log.
-func (l *rankLog) skim(in *files.Input) bool {
+// startsLog says whether the first lines are those of a log.
+func (l *rankLog) startsLog(in *files.Input) bool {
 	head, _ := in.Head() // it has been read before
-	for line := range bytes.Lines(head) {
+	l.skim(head)
+	return l.all > 1 || l.all == 1 && bytes.Count(bytes.TrimSpace(head), []byte("\n")) == 0
+}
+
+// skim reads only the remarks and the job's size, and counts the lines with a rank's figure.
+func (l *rankLog) skim(text []byte) {
+	for line := range bytes.Lines(text) {
 		l.heading = -1
 		f := l.formOfText(bytes.TrimRight(line, "\r\n"))
 		if f == nil {
@@ -73,10 +79,10 @@ func (l *rankLog) skim(in *files.Input) bool {
 			l.all++
 		}
 	}
-	return l.all > 1 || l.all == 1 && bytes.Count(bytes.TrimSpace(head), []byte("\n")) == 0
 }
 
 func (u *userText) readTable(in *files.Input, mayBeLog bool) (isTable bool, err error) {
+	m := watchMargins(in, u.around)
 	r, err := table.New(in, slices.AppendSeq(slices.Clone(knownNames), maps.Keys(u.options.roles))...)
 	if err != nil {
 		return false, err
@@ -91,13 +97,20 @@ func (u *userText) readTable(in *files.Input, mayBeLog bool) (isTable bool, err 
 	if err != nil {
 		return isTable, fmt.Errorf("%s: %w", in.Name, err)
 	}
-	err = u.table.read(in, r, c)
-	return isTable || err == nil, err
+	m.rows = r
+	if err := u.table.read(in, r, c); err != nil {
+		return isTable, err
+	}
+	u.around.skim(m.tail)
+	if err := m.checkEnd(); err != nil && r.FooterLine == 0 {
+		return true, r.Blame(err)
+	}
+	return true, nil
 }
 
 func (u *userText) finish() (*profile.Profile, error) {
 	if u.log != nil {
 		return u.log.finish()
 	}
-	return u.table.finish(u.head.sizeOfJob)
+	return u.table.finish(u.around)
 }

@@ -135,5 +135,5 @@ func howToName(list ...*series) string {
 	for _, s := range list {
 		metrics = append(metrics, "--metric "+shellWord(s.Name))
 	}
-	return fmt.Sprintf("judge a size with %s, or a time of work as in %s", joinSome(metrics, " or "), flag(cmp.Or(list[0].Key, fmt.Sprint(list[0].source+1)), workRole))
+	return fmt.Sprintf("judge a size with %s, or a time of work as in %s", joinSome(metrics, " or "), list[0].flag(workRole))
 }

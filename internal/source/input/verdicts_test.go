@@ -172,3 +172,33 @@ func TestStepsAgreeWithAPlainSumOfMaxima(t *testing.T) {
 		assert.InDelta(t, want, p.Steps.Length, 1e-9)
 	})
 }
+
+func TestTheJobsSizeCountsAnywhereInATable(t *testing.T) {
+	rows := func(from, to int) string {
+		var text strings.Builder
+		for rank := from; rank < to; rank++ {
+			fmt.Fprintf(&text, "%d,1.5\n", rank)
+		}
+		return text.String()
+	}
+	const header, size = "rank,time\n", "Ran on 40001 processes\n"
+	filler := strings.Repeat("# nothing of note\n", 10_000)
+	for name, text := range map[string]string{
+		"footer":      header + rows(0, 40_000) + size,
+		"long footer": header + rows(0, 40_000) + size + strings.Repeat("nothing of note\n", 10_000),
+		"late title":  filler + size + header + rows(0, 40_000),
+		"comment":     header + rows(0, 20_000) + "# " + size + rows(20_000, 40_000),
+		"JSON":        `{"times": [` + strings.Repeat("1.5, ", 39_999) + `1.5], "world_size": 40001}`,
+	} {
+		assert.Equal(t, 40_001, mustRead(t, text).Ranks, name)
+	}
+}
+
+func TestANumberThatEndsWithABufferIsCut(t *testing.T) {
+	for _, end := range []string{"\nrank,cells\n0,1000\n1,1010\n2,1020", "\nRank 0 cells: 1000\nRank 1 cells: 1010\nRank 2 cells: 1020"} {
+		text := strings.Repeat("#", 8192-len(end)) + end
+		_, err := readText(text)
+		require.ErrorContains(t, err, "the file is truncated")
+		assert.Equal(t, []float64{1000, 1010, 1020}, mustRead(t, text[1:]).Metrics[0].Values)
+	}
+}
