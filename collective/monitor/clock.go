@@ -16,6 +16,7 @@ import (
 type computeClock struct {
 	owner uintptr      // the goroutine
 	stood atomic.Int64 // nanoseconds
+	reads atomic.Int64 // of a crowded one
 
 	mu       sync.Mutex // a timer may be stopped by another goroutine
 	coreWait coreWait
@@ -44,8 +45,9 @@ func (m *Monitor) read(c *computeClock) reading {
 		return c.at(time.Since(m.start))
 	}
 	c.stood.Add(int64(c.crowded.advance(m, c.owner == goroutine.Current())))
+	c.reads.Add(1)
 	now := c.at(c.crowded.elapsed)
-	now.onClock.offCPU, now.onClock.asleep = c.crowded.offCPU, c.crowded.asleep
+	now.onClock.add(c.crowded.parts)
 	return now
 }
 
@@ -111,8 +113,7 @@ func (m *Monitor) leave(e entry) {
 	e.clock.stood.Add(int64(inside.total))
 	if inside.offCPU > 0 {
 		e.clock.mu.Lock()
-		e.clock.crowded.offCPU -= inside.offCPU
-		e.clock.crowded.asleep -= inside.asleep
+		e.clock.crowded.parts = e.clock.crowded.parts.minus(inside)
 		e.clock.mu.Unlock()
 	}
 	m.waited.Add(int64(now.elapsed - e.elapsed))
@@ -143,7 +144,7 @@ func (m *Monitor) outsideOfComm(now reading) span {
 	outside, idle := now.onClock.minus(m.log.onClock), time.Duration(m.background.idle.Swap(0))
 	// A rank that stayed off the CPU after the last call was not waiting for that, but for a file or the like, unless for a core.
 	if idle > 0 && (m.sharesCores && m.hasOwnProcess || now.elapsed-m.rankCPU(processClock)-time.Duration(m.background.offCPU.Load()) < idle/16) {
-		return outside.minus(span{idle, idle, idle})
+		return outside.minus(span{idle, idle, idle, idle})
 	}
 	return outside
 }

@@ -4,8 +4,7 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"runtime/pprof"
-	"strings"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -28,34 +27,36 @@ type span struct {
 	total  time.Duration
 	offCPU time.Duration // in which the goroutine was blocked or queued
 	asleep time.Duration // of that, the least that it was blocked: other goroutines cannot have held all cores for longer
+	parked time.Duration // how long it was seen blocked. That is too long, as Go wakes no sleeper while others hold the cores.
 }
 
 func (s *span) add(t span) {
-	*s = span{s.total + t.total, s.offCPU + t.offCPU, s.asleep + t.asleep}
+	*s = span{s.total + t.total, s.offCPU + t.offCPU, s.asleep + t.asleep, s.parked + t.parked}
 }
 
 func (s span) minus(t span) span {
-	return span{max(s.total-t.total, 0), max(s.offCPU-t.offCPU, 0), max(s.asleep-t.asleep, 0)}
+	return span{max(s.total-t.total, 0), max(s.offCPU-t.offCPU, 0), max(s.asleep-t.asleep, 0), max(s.parked-t.parked, 0)}
 }
 
 // sharedSpan is a span to which many goroutines add.
-type sharedSpan struct{ total, offCPU, asleep atomic.Int64 }
+type sharedSpan struct{ total, offCPU, asleep, parked atomic.Int64 }
 
 func (s *sharedSpan) add(t span) {
 	s.total.Add(int64(t.total))
 	if t.offCPU > 0 {
 		s.offCPU.Add(int64(t.offCPU))
 		s.asleep.Add(int64(t.asleep))
+		s.parked.Add(int64(t.parked))
 	}
 }
 
 func (s *sharedSpan) load() span {
-	return span{time.Duration(s.total.Load()), time.Duration(s.offCPU.Load()), time.Duration(s.asleep.Load())}
+	return span{time.Duration(s.total.Load()), time.Duration(s.offCPU.Load()), time.Duration(s.asleep.Load()), time.Duration(s.parked.Load())}
 }
 
 // crowdedClock adds up the parts of a goroutine's span.
 type crowdedClock struct {
-	offCPU, asleep time.Duration
+	parts span // but for its total, which the computeClock keeps
 
 	isLocked       bool     // the goroutine has a thread to itself
 	scheduler      *os.File // of that thread
@@ -100,16 +101,12 @@ func (c *crowdedClock) advance(m *Monitor, isOwner bool) (queued time.Duration) 
 	ownCPU = min(ownCPU, total)
 	c.allQueued = time.Duration(allQueued.Add(int64(queued)))
 	crowded := max(c.processCPU-last.processCPU-ownCPU+c.allQueued-last.allQueued-queued, 0) / time.Duration(m.cores)
-	c.offCPU += total - ownCPU
-	c.asleep += max(total-ownCPU-crowded, 0)
+	c.parts.offCPU += total - ownCPU
+	c.parts.asleep += max(total-ownCPU-crowded, 0)
+	if !c.isLocked { // nobody looks at it
+		c.parts.parked += total - ownCPU
+	}
 	return queued
-}
-
-// hasCoroutine reports whether an iter.Pull is under way. Go ends the process if its goroutine is locked to a thread meanwhile.
-func hasCoroutine() bool {
-	var stacks strings.Builder
-	_ = pprof.Lookup("goroutine").WriteTo(&stacks, 2) // a Builder takes all
-	return strings.Contains(stacks.String(), " [coroutine")
 }
 
 // spans has one for each rank. It is nil if no rank knows it.
@@ -125,7 +122,28 @@ func (s *spans) add(rank, ranks int, t span) {
 	(*s)[rank].add(t)
 }
 
-const whyUndecided = "the ranks outnumber their process's cores, and no clock tells one rank's goroutines from another's; use more cores or MPI"
+const whyUndecided = "the ranks outnumber their process's cores, so no clock shows how long each sleeps or its other goroutines work; use more cores or MPI"
+
+// since returns what has been added to an earlier state, which may be nil.
+func (s spans) since(before spans) spans {
+	grown := slices.Clone(s)
+	for rank := range before {
+		grown[rank] = grown[rank].minus(before[rank])
+	}
+	return grown
+}
+
+// asSeen returns the ranks' seconds if each was blocked for as long as it seemed to be, or nil if none was off the CPU.
+func (s spans) asSeen() column {
+	if !slices.ContainsFunc(s, func(rank span) bool { return rank.offCPU > 0 }) {
+		return nil
+	}
+	work := make(column, len(s))
+	for i, rank := range s {
+		work[i] = max(rank.total-max(rank.offCPU-max(rank.asleep, rank.parked), 0), 0).Seconds()
+	}
+	return work
+}
 
 // hides reports whether the time that work leaves out is enough to hold an imbalance.
 func (s spans) hides(work column) bool {

@@ -8,11 +8,13 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/outlierprobe/outlierprobe/collective"
 	"github.com/outlierprobe/outlierprobe/collective/local"
@@ -25,11 +27,11 @@ func TestOnlyWhatTheRunQueueCannotExplainIsWork(t *testing.T) {
 		measured spans
 		want     column
 	}{
-		"one of three equal ranks is queued": {spans{{s, 0, 0}, {2 * s, s, 0}, {s, 0, 0}}, column{1, 1, 1}},
-		"a queued rank hides no slow one":    {spans{{2 * s, 0, 0}, {2 * s, s, 0}, {s, 0, 0}}, column{2, 1, 1}},
-		"all may sleep as long as one does":  {spans{{2 * s, s, 0}, {3 * s, 2 * s, 0}, {2 * s, s, s}}, column{2, 2, 2}},
-		"only one sleeps":                    {spans{{s, 0, 0}, {2 * s, s, 0}, {4 * s, 3 * s, 3 * s}}, column{1, 2, 4}},
-		"other goroutines do the work":       {spans{{2 * s, 2 * s, 0}, {3 * s, 3 * s, 0}, {4 * s, 4 * s, 0}}, column{2, 2, 2}},
+		"one of three equal ranks is queued": {spans{{s, 0, 0, 0}, {2 * s, s, 0, 0}, {s, 0, 0, 0}}, column{1, 1, 1}},
+		"a queued rank hides no slow one":    {spans{{2 * s, 0, 0, 0}, {2 * s, s, 0, 0}, {s, 0, 0, 0}}, column{2, 1, 1}},
+		"all may sleep as long as one does":  {spans{{2 * s, s, 0, 0}, {3 * s, 2 * s, 0, 0}, {2 * s, s, s, 0}}, column{2, 2, 2}},
+		"only one sleeps":                    {spans{{s, 0, 0, 0}, {2 * s, s, 0, 0}, {4 * s, 3 * s, 3 * s, 0}}, column{1, 2, 4}},
+		"other goroutines do the work":       {spans{{2 * s, 2 * s, 0, 0}, {3 * s, 3 * s, 0, 0}, {4 * s, 4 * s, 0, 0}}, column{2, 2, 2}},
 	} {
 		assert.Equal(t, test.want, test.measured.work(2), name)
 	}
@@ -37,9 +39,9 @@ func TestOnlyWhatTheRunQueueCannotExplainIsWork(t *testing.T) {
 
 func TestOneLongSleepExcusesNoLaterWaiting(t *testing.T) {
 	const s = time.Second
-	before := &columns{measured: spans{{9 * s, 9 * s, 9 * s}, {}}}
+	before := &columns{measured: spans{{9 * s, 9 * s, 9 * s, 0}, {}}}
 	before.settle(nil, 1)
-	now := &columns{measured: spans{{10 * s, 9 * s, 9 * s}, {2 * s, s, 0}}}
+	now := &columns{measured: spans{{10 * s, 9 * s, 9 * s, 0}, {2 * s, s, 0, 0}}}
 	now.settle(before, 1)
 	assert.Equal(t, column{10, 1}, now.compute)
 }
@@ -107,6 +109,38 @@ func TestWorkInOtherGoroutinesOfACrowdIsNeverCalledBalanced(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEqual(t, profile.Balanced, a.Status())
 	assert.NotEqual(t, Balanced, v.Decider.Pattern)
+}
+
+// The others keep the core busy for longer than the first rank to start is blocked.
+func TestARankThatBlocksBehindBusyOnesIsNeverCalledBalanced(t *testing.T) {
+	const pause = 120 * time.Millisecond
+	for name, block := range map[string]func(){
+		"sleep":   func() { time.Sleep(pause) },
+		"channel": func() { <-time.After(pause) },
+		"kernel":  func() { _, _ = unix.Poll(nil, int(pause.Milliseconds())) },
+	} {
+		var taken atomic.Bool
+		v, p := crowd(t, func(m *Monitor, _ int) {
+			defer m.Start().Stop()
+			if !taken.Swap(true) {
+				block()
+			}
+			compute(pause / 4)
+		})
+		a, err := profile.Analyze(p, profile.Options{})
+		require.NoError(t, err)
+		assert.NotEqual(t, profile.Balanced, a.Status(), name)
+		assert.NotEqual(t, Balanced, v.Decider.Pattern, name)
+	}
+}
+
+func TestTheWatchEndsWithTheRanks(t *testing.T) {
+	crowd(t, func(m *Monitor, _ int) { m.Time(time.Second) })
+	assert.Eventually(t, func() bool {
+		parkWatch.mu.Lock()
+		defer parkWatch.mu.Unlock()
+		return len(parkWatch.clocks) == 0
+	}, time.Minute, time.Millisecond)
 }
 
 func TestAPulledIteratorSurvivesNew(t *testing.T) {

@@ -74,7 +74,7 @@ func (j *judge) findings() ([]Finding, error) {
 				continue
 			}
 			key := subject{phase.Name, Measure(metric.Name)}
-			t, now := j.trendOf(key), mark{metric.Values, j.latest.cpu, p.Elapsed}
+			t, now := j.trendOf(key), mark{metric.Values, j.latest.cpu, p.Elapsed, j.latest.of(phase.Name).measured}
 			grown := now.since(t.start)
 			window := &profile.Profile{Ranks: p.Ranks, Elapsed: grown.elapsed, Metrics: []profile.Metric{metric.Of(grown.loads...)}}
 			if t.steps != nil {
@@ -86,13 +86,23 @@ func (j *judge) findings() ([]Finding, error) {
 			}
 			f := t.update(a, now)
 			f.Phase, f.Measure, f.Host = key.phase, key.measure, j.hosts[f.Rank]
-			if p.Interrupted != "" && f.Measure == Time && !f.Imbalanced {
+			if f.Measure == Time && !f.Imbalanced && (p.Interrupted != "" || j.isUnevenAsSeen(grown.measured, grown.elapsed)) {
 				f.Pattern = Undecided
 			}
 			findings = append(findings, f)
 		}
 	}
 	return findings, nil
+}
+
+// isUnevenAsSeen reports whether a rank may stand out by being blocked while the others fill the cores.
+func (j *judge) isUnevenAsSeen(measured spans, elapsed float64) bool {
+	work := measured.asSeen()
+	if work == nil {
+		return false
+	}
+	a, err := profile.Analyze(&profile.Profile{Ranks: len(work), Elapsed: elapsed, Metrics: []profile.Metric{profile.Compute.Of(work...)}}, profile.Options{Rule: j.rule})
+	return err != nil || a.Imbalanced
 }
 
 // addSteps gives p the steps of its work, in which its ranks' processes have used so much CPU time.
@@ -156,6 +166,9 @@ func (j *judge) profile(sizes *profile.SizeCounts) (*profile.Profile, error) {
 	byPhases, err := profile.Analyze(p, profile.Options{Rule: j.rule})
 	if err != nil {
 		return nil, err
+	}
+	if !byPhases.Imbalanced && j.isUnevenAsSeen(j.latest.of("").measured, p.Elapsed) {
+		p.Interrupted = whyUndecided
 	}
 	withSteps := *p
 	j.addSteps(&withSteps, j.run, j.latest.cpu)

@@ -66,6 +66,7 @@ type Monitor struct {
 //
 // Where up to 256 ranks of one process outnumber its cores, New locks the calling goroutine to its thread,
 // to read the thread's clocks. Go does not let a later [iter.Pull] pass between such a goroutine and another.
+// Until those goroutines end, about a fiftieth of the time goes into looking which of them are blocked.
 func New(c collective.Comm, o Options) (*Monitor, error) {
 	o.Every, o.Logger = cmp.Or(o.Every, defaultEvery), cmp.Or(o.Logger, slog.Default())
 	if err := collective.Same(c, fmt.Sprintf("monitor.New with Every %d and Rule %v", o.Every, o.Rule)); err != nil {
@@ -87,6 +88,7 @@ func New(c collective.Comm, o Options) (*Monitor, error) {
 	m.sharesCores = m.sharesCores && m.start != m.start.Round(0)
 	if m.sharesCores && locks {
 		m.ownClock().crowded.lock()
+		parkWatch.add(m.ownClock())
 	}
 	entries := min(max(maxJobSteps/c.Size(), minRankSteps), maxRankSteps)
 	m.log = stepLog{merged: (o.Every-1)/entries + 1, reading: m.read(m.ownClock())}
@@ -120,7 +122,7 @@ func (m *Monitor) meet() (locks bool, err error) {
 		}
 		m.judge = newJudge(m.options.Rule, all[0], all[1])
 		sharesCores := m.judge.crowds != nil
-		facts = []bool{sharesCores, !inOneProcess, sharesCores && inOneProcess && m.comm.Size() <= maxLockedRanks && !hasCoroutine()}
+		facts = []bool{sharesCores, !inOneProcess, sharesCores && inOneProcess && m.comm.Size() <= maxLockedRanks && !mayHaveCoroutine()}
 	}
 	shared, err := collective.Broadcast(m.comm, raw.Bytes(facts))
 	if err != nil {

@@ -33,6 +33,7 @@ func (m *Monitor) encodeReport() (report []byte, fault error) {
 		appendIf(known, int64(s.total))
 		appendIf(true, int64(s.offCPU))
 		appendIf(true, int64(s.asleep))
+		appendIf(true, int64(s.parked))
 	}
 	isTimed := slices.ContainsFunc(m.phases, func(p *Phase) bool { return p.timed.Load() })
 	appendIf(true, int64(m.log.elapsed))
@@ -81,16 +82,9 @@ type columns struct {
 
 // settle adds the work since the reports before, which may be nil, to theirs.
 func (c *columns) settle(before *columns, cores int) {
-	grown := slices.Clone(c.measured)
-	if before == nil || before.measured == nil {
-		c.compute = grown.work(cores)
-		return
-	}
-	for rank := range grown {
-		grown[rank] = grown[rank].minus(before.measured[rank])
-	}
-	c.compute = grown.work(cores)
-	floats.Add(c.compute, before.compute)
+	before = cmp.Or(before, new(columns))
+	c.compute = c.measured.since(before.measured).work(cores)
+	floats.Add(c.compute[:len(before.compute)], before.compute)
 }
 
 func (c *columns) metrics() []profile.Metric {
@@ -136,7 +130,8 @@ func (r *reports) decode(rank int, report *bytes.Buffer) error {
 		total, _ := binary.ReadVarint(report) // encodeReport wrote it
 		return total
 	}
-	nextSpan := func() span { return span{time.Duration(next()), time.Duration(next()), time.Duration(next())} }
+	nextTime := func() time.Duration { return time.Duration(next()) }
+	nextSpan := func() span { return span{nextTime(), nextTime(), nextTime(), nextTime()} }
 	r.elapsed = max(r.elapsed, float64(next())*nanosecond)
 	for _, c := range []*column{&r.cpu, &r.threadCPU, &r.whole.waited} {
 		c.add(rank, r.ranks, next(), nanosecond)
@@ -182,12 +177,21 @@ func (r *reports) steps() []spans {
 	return nil
 }
 
-// totals returns the run so far, without its steps.
-func (r *reports) totals() *profile.Profile {
+// of returns a phase's totals, or for "" the whole job's.
+func (r *reports) of(phase string) columns {
+	if phase != "" {
+		return *r.phases[phase]
+	}
 	whole := r.whole
 	if !r.isTimed() {
 		whole.compute, whole.measured = r.outside.compute, r.outside.measured
 	}
+	return whole
+}
+
+// totals returns the run so far, without its steps.
+func (r *reports) totals() *profile.Profile {
+	whole := r.of("")
 	p := &profile.Profile{Source: "monitor", Ranks: r.ranks, Elapsed: r.elapsed, Metrics: whole.metrics()}
 	if whole.measured.hides(whole.compute) && floats.Sum(r.threadCPU) < r.cpu[0]/2 {
 		p.Interrupted = whyUndecided

@@ -29,6 +29,7 @@ type subject struct {
 type mark struct {
 	loads, cpu []float64
 	elapsed    float64
+	measured   spans
 }
 
 func (m mark) since(start mark) mark {
@@ -37,7 +38,7 @@ func (m mark) since(start mark) mark {
 		floats.Sub(grown[:len(before)], before)
 		return grown
 	}
-	return mark{minus(m.loads, start.loads), minus(m.cpu, start.cpu), m.elapsed - start.elapsed}
+	return mark{minus(m.loads, start.loads), minus(m.cpu, start.cpu), m.elapsed - start.elapsed, m.measured.since(start.measured)}
 }
 
 // trend is what is remembered of a subject between verdicts.

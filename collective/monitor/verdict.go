@@ -24,7 +24,7 @@ type Pattern string
 // The patterns.
 const (
 	Balanced   Pattern = "balanced"
-	Undecided  Pattern = "undecided"  // none was seen, but ranks that crowd one process work in goroutines that no clock follows
+	Undecided  Pattern = "undecided"  // none was seen, but ranks that crowd one process sleep, or work in other goroutines, unevenly
 	Unsettled  Pattern = "unsettled"  // imbalanced, but fewer than three times so far
 	Persistent Pattern = "persistent" // this rank stood out in three quarters of the last eight imbalances
 	Moving     Pattern = "moving"     // the slow rank changes within this stretch, or several have each been slow for a while
