@@ -113,7 +113,7 @@ func TestWorkInOtherGoroutinesOfACrowdIsNeverCalledBalanced(t *testing.T) {
 
 // The others keep the core busy for longer than the first rank to start is blocked.
 func TestARankThatBlocksBehindBusyOnesIsNeverCalledBalanced(t *testing.T) {
-	const pause = 120 * time.Millisecond
+	const pause = 350 * time.Millisecond
 	for name, block := range map[string]func(){
 		"sleep":   func() { time.Sleep(pause) },
 		"channel": func() { <-time.After(pause) },
@@ -125,7 +125,7 @@ func TestARankThatBlocksBehindBusyOnesIsNeverCalledBalanced(t *testing.T) {
 			if !taken.Swap(true) {
 				block()
 			}
-			compute(pause / 4)
+			compute(pause / 6)
 		})
 		a, err := profile.Analyze(p, profile.Options{})
 		require.NoError(t, err)

@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	minLookInterval = 2 * time.Millisecond
-	// A look stops the world, so the next one waits this many times as long as it took.
-	lookSpacing = 50
+	// A look stops the world for about 10 µs a goroutine, and the next one waits this long for each.
+	intervalPerGoroutine = 500 * time.Microsecond
 	// A dump of more goroutines would stop the world for over a tenth of a second.
 	maxDumped = 1 << 14
 )
@@ -21,11 +20,10 @@ const (
 var parkWatch watch
 
 type watch struct {
-	mu       sync.Mutex
-	clocks   []watchedClock // the watch runs while there are any
-	last     time.Time
-	interval time.Duration
-	buffer   []byte
+	mu     sync.Mutex
+	clocks []watchedClock // the watch runs while there are any
+	last   time.Time
+	buffer []byte
 }
 
 type watchedClock struct {
@@ -46,8 +44,8 @@ func (w *watch) add(c *computeClock) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.clocks) == 0 {
-		w.last, w.interval = time.Now(), minLookInterval
-		time.AfterFunc(w.interval, w.look)
+		w.last = time.Now()
+		w.lookLater()
 	}
 	w.clocks = append(w.clocks, watchedClock{c, string(header[1])})
 }
@@ -62,8 +60,6 @@ func (w *watch) look() {
 	}
 	start := time.Now()
 	isBlocked := w.states()
-	// One look that a busy host has held up must not leave a whole verdict without any.
-	w.interval = min(max(minLookInterval, lookSpacing*time.Since(start)), 2*w.interval)
 	for i, c := range w.clocks {
 		// After a reading, the time would go to something that the rank has begun since.
 		if isBlocked[c.goroutineID] && c.mu.TryLock() {
@@ -78,8 +74,12 @@ func (w *watch) look() {
 		return !lives
 	})
 	if len(w.clocks) > 0 {
-		time.AfterFunc(w.interval, w.look)
+		w.lookLater()
 	}
+}
+
+func (w *watch) lookLater() {
+	time.AfterFunc(time.Duration(runtime.NumGoroutine())*intervalPerGoroutine, w.look)
 }
 
 // states says of each living goroutine whether it is blocked or, where there are too many, that all may be.
