@@ -17,7 +17,7 @@ import (
 type columns struct {
 	rank, peer, host, group, step, run, ranks, timer, item int
 	status, interrupted, costs                             int // as the CSV report writes them
-	pid                                                    int
+	pid                                                    int // which changes from run to run
 	epoch                                                  int // within which the steps may count anew
 	bytes, messages                                        int // of a row that is a flow to its peer
 
@@ -44,6 +44,7 @@ var (
 
 // findColumns gives each column its role: the user's, or else that of its name, or else that of its words.
 func (f *figures) findColumns(r *table.Reader) (columns, error) {
+	nameByWords(r)
 	roles, byUser := make([]role, len(r.Columns)), make([]bool, len(r.Columns))
 	for i, column := range r.Columns {
 		roles[i], byUser[i] = f.userRole(strconv.Itoa(i+1), column.Key)
@@ -92,6 +93,21 @@ func (f *figures) findColumns(r *table.Reader) (columns, error) {
 		}
 	}
 	return c, f.findMeasured(r, &c, roles, byUser)
+}
+
+// nameByWords names a column without a header by a telling word that every row has before it, as in "3 wait 0.5".
+func nameByWords(r *table.Reader) {
+	for i := 2; i < len(r.Columns) && !r.HasHeader; i++ {
+		c := &r.Columns[i]
+		if c.Kind != table.Numbers || r.Columns[i-1].Kind != table.Words {
+			continue
+		}
+		cells := slices.Compact(r.Sample(i - 1))
+		named := table.NewColumn(firstCell(r, i-1))
+		if len(cells) == 1 && (name{named.Key}.has(slices.Concat(workWords, waitingWords, resultWords)...) || namesCollective.MatchString(named.Name)) {
+			c.Name, c.Words, c.Key = strings.Trim(named.Name, ":="), named.Words, named.Key
+		}
+	}
 }
 
 // isDuration tells the time that a step took from its number, under a name such as t_step.

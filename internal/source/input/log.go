@@ -40,9 +40,9 @@ type rankLog struct {
 	match        []int // of the pattern, if there is one
 	heading      int   // the rank of the indented lines that follow, or -1
 	jobSize      int
-	used, all    int // lines
-	shapes       int
-	endsInFigure bool  // the file does, without a line end
+	used, all    int   // lines
+	shapes       int   // that have come so far
+	endsInFigure bool  // the file's last line has no line end, and a figure stands last in it
 	hasRange     bool  // some line speaks of a minimum and a maximum
 	isOpen       bool  // the line is the file's last, and has no line end
 	negative     error // about the first such figure
@@ -175,9 +175,7 @@ func (l *rankLog) newForm(shape string) (f *form) {
 	if f == nil && slices.ContainsFunc(runEndHints, has) && runEnd.MatchString(shape) {
 		f = &form{endsRun: true}
 	}
-	if f == nil || !slices.ContainsFunc(f.figures, func(x formFigure) bool { return x.role != labelRole }) {
-		l.readRemark(shape)
-	}
+	l.readRemark(shape)
 	if f != nil && l.isOpen && f.repeatsAt == 0 && l.hasLonger(shape) {
 		f.figures = nil // the line is cut short
 	}
@@ -352,7 +350,7 @@ func (l *rankLog) allRanks() int {
 	// Where each rank has a file, their names differ only in a number.
 	stem := digitRun.ReplaceAllString(l.sections.names[slices.Max(append(l.owners, 1))], "")
 	rankFiles := slices.DeleteFunc(slices.Clone(l.sections.names[1:]), func(name string) bool { return digitRun.ReplaceAllString(name, "") != stem })
-	ranks := max(l.sizeOfJob(l.Ranks), len(rankFiles))
+	ranks := max(l.sizeOfJob(l.Ranks), l.sizeAsRanks(), len(rankFiles))
 	for kind, named := range l.named {
 		if (l.isUsed[kind] || kind == byRankWord) && named <= 2*l.Ranks { // a far higher number is a process's or the like
 			ranks = max(ranks, named)

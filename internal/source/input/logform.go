@@ -14,17 +14,17 @@ import (
 // form, so these expressions run once for each kind of line and not for each line.
 var (
 	// The prefixes of Open MPI's --tag-output, of srun -l, and of MPICH's -l and printf's like it.
-	launcherPrefix = regexp.MustCompile(`^[^\[]*\[[^\s\]]*,(0)\](?:\[[^\]]*\])?<std\w+>:|^\s*(0)[:)]\s|^\s*[\[(]\s*(0)\s*(?:/\s*(0))?[\])]`)
-	rankWord       = regexp.MustCompile(`(?i)(from |to |with |local[ _]|node[ _])?(?:\b|_)(?:(?:mpi|my|world|global)[ _]?)?(rank|processor|process|proc|pe|id|task|worker|node|p)(?:[ _]?id| no\.?| number)?(?:\s*[:=#]|\s+is|[_-])?\s*[\[(]?(0)\b[\])]?(?:\s*(?:/|of|out of)\s*(0))?`)
+	launcherPrefix = regexp.MustCompile(`^[^\[]*\[[^\s\]]*,(0)\](?:\[[^\]]*\])?<std\w+>:|^\s*(0)[:)]\s|^\s*[\[(]\s*(0)\s*(?:\]?/\[?\s*(0))?[\])]`)
+	rankWord       = regexp.MustCompile(`(?i)(from |to |with |local[ _]|node[ _])?(?:\b|_)(?:(?:mpi|my|world|global)[ _]?)?(rank|processor|process|proc|pe|id|task|worker|node|p)(?:[ _]?id| no\.?| number)?(?:\s*[:=#]|\s+is|[_-])?\s*[\[(]?(0)\b[\])]?(?:\s*\(?(?:/|of|out of)\s*(0))?`)
 	ranksStated    = regexp.MustCompile(`(?i)(?:^|[\s(])(0) +(?:mpi[ -]tasks|(?:mpi[ -])?(?:process(?:es|\(es\))|procs|ranks))(?:\W|$)|` +
 		`\b(?:n(?:um)?_?(?:procs?|ranks)|(?:world|mpi).?size|(?:number of |total )(?:mpi )?(?:processes|procs|ranks)|mpi (?:processes|ranks|tasks))(?: is)?[\s:="]+(0)\b|` +
 		`\b(?:on|with|using) +(0) +(?:tasks|processors|pes|workers)\b|` + // these last three may count other things
-		`\b(?:np|comm.?size|n(?:um)?_?(?:tasks|pes)|number of (?:tasks|processors)|processes|procs|ranks)(?:\s*[:="]\s*)+(0)\b|\b(?:mpirun|mpiexec|srun)\b.*? -(?-i:np?|-ntasks)[ =]?(0)\b`)
+		`\b(?:np|slurm_n(?:tasks|procs)|comm.?size|n(?:um)?_?(?:tasks|pes)|number of (?:tasks|processors)|processes|procs|ranks)(?:\s*[:="]\s*)+(0)\b|\b(?:mpirun|mpiexec|srun)\b.*? -(?-i:np?|-ntasks)[ =]?(0)\b`)
 	processID   = regexp.MustCompile(`(?i)\bpid\W{1,3}(0)|-(0)@0,0\]`)
 	stepHeading = regexp.MustCompile(`(?i)^\W*(time ?)?(step|iter|iteration|epoch|round|cycle)\W*0`)
 	index       = regexp.MustCompile(`(?i)((?:step|epoch|iter|iteration|round|cycle) ?)?\[0\]`)
 	hostWord    = regexp.MustCompile(`(?i)^[\s,\]]*(?:(?:running )?on (?:host |node |processor )?|@\s*|\((?:host |node )?)([a-z][\w.-]*\w)(?:\)|[\s,:\]]|$)|\b(?:hostname|host|node)\s*[=:]\s*([a-z][\w.-]*\w)`)
-	notAFigure  = regexp.MustCompile(`0[-/]0[-/]0[ T,]*(?:0:0:0(?:[.,]0)?)?|^\W*0:0:0(?:[.,]0)?|0\s*(?:-|to|\.\.)\s*0\b|[\[(]0(?:,\s*0)+[\])]`)
+	notAFigure  = regexp.MustCompile(`0[-/]0[-/]0[ T,]*(?:0:0:0(?:[.,]0)?)?|(?:^\W*|\bat )0:0:0(?:[.,]0)?|0\s*(?:-|to|\.\.)\s*0\b|[\[(]0(?:,\s*0)+[\])]`)
 	figure      = regexp.MustCompile(`(?i)(?:^|[^\w.])(-?(?:0(?::0)+(?:\.0)?|` + severalUnits + `|(?:0(?:,0)*(?:\.0?)?|\.0)(?:[ed][-+]?0)?)(?:\s*[\[(]?(?:[nuµμm]?s(?:ecs?)?|(?:nano|micro|milli)?seconds?|minutes|hours|[kmgt]i?b|(?-i:B)|bytes)\b[\])]?|\s*%|\b|\B))(?:/0)?`)
 	clauseEnd   = regexp.MustCompile(`[,;|]|\.\s|\sand\s|\s(?:in|after)\s*$`)
 	fillerWords = strings.Fields("a an the is was are has have had i am my its it for on of in at to by and with from after info debug done finished completed")
@@ -52,7 +52,7 @@ type form struct {
 	kind                    int  // what names the rank
 	repeatsAt               int  // where another line of this form starts within it, or 0
 	isHeading               bool // the line has nothing but its rank, which is then that of the indented lines below
-	endsRun                 bool
+	endsRun                 bool // as "Job finished" does
 	figures                 []formFigure
 }
 

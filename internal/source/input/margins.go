@@ -15,7 +15,7 @@ type margins struct {
 	text      *rankLog      // nil for a log, which reads all its text
 	rows      *table.Reader // nil while it reads the titles and the sample
 	tail      []byte        // the last block, after the end of the one before
-	hasTitles bool          // tail may
+	hasTitles bool          // tail may hold titles
 	size      int
 }
 

@@ -33,8 +33,12 @@ func (f *figures) profile(form string) (*profile.Profile, error) {
 	if err == nil && work.plus == nil {
 		work, err = f.countInTurns(sizes), f.checkRuns(reading{plus: sizes[:1]})
 	}
-	if deciding := slices.Concat(work.plus, sizes); err == nil && (len(work.plus) == 1 || len(deciding) == 1) {
-		err = f.checkMeaning(deciding[0])
+	deciding := work.plus
+	if deciding == nil {
+		deciding = sizes
+	}
+	for _, s := range deciding {
+		err = cmp.Or(err, f.checkMeaning(s))
 	}
 	if err != nil {
 		return nil, err

@@ -264,23 +264,6 @@ func (t *rankTable) readPeer(r *table.Reader, flow profile.Flow) (err error) {
 	return err
 }
 
-// sizeAsRanks returns the value of a column "size" that MPI_Comm_size may have filled: it is constant, and near the number of ranks.
-func (t *rankTable) sizeAsRanks() int {
-	s := t.named["size"]
-	if s == nil || s.byUser || len(t.series) < 2 || s.HasFractions || s.Unit.Measures != "" || !s.hasRow[0] {
-		return 0
-	}
-	size := s.values[0]
-	if s.counts != nil {
-		size /= float64(s.counts[0])
-	}
-	if size <= float64(t.Ranks) || size > float64(2*t.Ranks) || totalOf(s.values) != size*float64(s.rows) {
-		return 0
-	}
-	t.Notes = append(t.Notes, "The column size is taken for the number of ranks; if it is not, add --column size=size.")
-	return int(size)
-}
-
 // finish takes what the text around the tables says.
 func (t *rankTable) finish(around *rankLog) (*profile.Profile, error) {
 	if t.rows == 0 || len(t.series) == 0 {

@@ -22,16 +22,17 @@ const (
 // These match a line's shape.
 var (
 	namesCollective = regexp.MustCompile(`(?i)(\b|_)(` + collectives + `)\b`)
-	timesWait       = regexp.MustCompile(`(?i)\b` + waits + `(\(\))?[ -](tim(es?|ings?)|latenc|duration|benchmark)|` +
+	timesWait       = regexp.MustCompile(`(?i)\b` + waits + `(\(\))?[ -](tim(es?|ings?)\b|latenc|duration|benchmark)|` +
 		`\b(tim(es?|ings?)|latency|seconds)( \(\w+\))?( spent| taken| per rank)?( (in|at|for|of|on|inside))?( the| an?)? ` + waits + `\b|\b(time|spent) in mpi\b`)
 	// A line that has its own figure, or sets one time against another, is no title of a wait.
-	isNoTitle    = regexp.MustCompile(`(?i)0\.0|0 ?[mun]?s(ec\w*)?\b|(time|latency)\s*[:=]\s*0|time.*time|\b(before|until|between|includ\w+|exclud\w+|minus|plus|and)\b`)
-	titlesResult = regexp.MustCompile(`(?i)^\W*(\w+ )?(residual|norm|integral|checksum)s?\b[^0]*$|\b(partial|local) (sum|result)s?\b|\brandom (number|value|integer)s?\b|\b(value|estimate)s? of pi\b`)
-	statesResult = regexp.MustCompile(`(?i)\w.*\bsum\b|\b(pi|integral|result|dot product|norm|residual)\b`)
-	plainNumber  = regexp.MustCompile(`[\d.]+([eE][-+]?\d+)?`)
+	isNoTitle     = regexp.MustCompile(`(?i)0\.0|0 ?[mun]?s(ec\w*)?\b|(time|latency|\))[\s:=]*0|[:=]\s*0\s*$|time.*time|\b(before|until|between|(in|ex)clud\w+|minus|plus|and)\b`)
+	titlesResult  = regexp.MustCompile(`(?i)^\W*(\w+ )?(residual|norm|integral|checksum)s?\b[^0]*$|\b(partial results?|(partial|local) sums?)\b|\brandom (number|value|integer)s?\b|\b(value|estimate)s? of pi\b`)
+	showsProgress = regexp.MustCompile(`(?i)ing\b|0 random`) // as in "Sorting 9 random numbers"
+	statesResult  = regexp.MustCompile(`(?i)\w.*\bsum\b|\b(pi|integral|result|dot product|norm|residual)\b`)
+	plainNumber   = regexp.MustCompile(`[\d.]+([eE][-+]?\d+)?`)
 )
 
-// remarks are lines without figures that may say what the figures below them are.
+// remarks are lines that may say what the figures below them are.
 type remarks struct {
 	timedWait  string // as "Time in MPI_Barrier"
 	collective string // as "Rank 3 enters the barrier"
@@ -59,7 +60,7 @@ func (l *rankLog) readRemark(shape string) {
 	switch {
 	case namesLoad:
 		l.above.result = ""
-	case titlesResult.MatchString(shape):
+	case titlesResult.MatchString(shape) && !showsProgress.MatchString(shape):
 		l.above.result = line
 	case statesResult.MatchString(shape):
 		l.outcomes = append(l.outcomes, line)
@@ -71,12 +72,13 @@ func (f *figures) checkMeaning(s *series) error {
 	if s.byUser || f.Judging.Metric != "" || f.keepsAllSizes {
 		return nil
 	}
-	isPlain := s.role.isTime() && name(slices.DeleteFunc(wordsOf(s.Column), func(word string) bool {
+	isPlain := s.role.isTime() && slices.DeleteFunc(wordsOf(s.Column), func(word string) bool {
 		return slices.Contains(elapsedWords, word) || word == "avg" || word == "average" || word == "mean"
-	})).isPlainTime()
+	}).isPlainTime()
 	wait := s.above.timedWait
 	// The last rank to reach a collective hardly waits.
-	if wait == "" && s.above.collective != "" && slices.ContainsFunc(s.values, isBelow(highestOf(s.values)/10)) {
+	short := highestOf(s.values) / 10
+	if wait == "" && slices.ContainsFunc(s.values, func(value float64) bool { return value < short }) {
 		wait = s.above.collective
 	}
 	if wait != "" && (isPlain || s.isUnnamed && s.Unit.Measures != table.Size) && !slices.ContainsFunc(f.series, func(o *series) bool { return o.role == waitingRole }) {
@@ -89,10 +91,6 @@ func (f *figures) checkMeaning(s *series) error {
 		return fmt.Errorf("the numbers have no name, and seem to be results and no load: %s\n%s", sign, howToName(s))
 	}
 	return nil
-}
-
-func isBelow(limit float64) func(float64) bool {
-	return func(value float64) bool { return value < limit }
 }
 
 // signOfResults returns what shows that a series holds the program's results, or "".

@@ -51,9 +51,10 @@ var namesOf = map[role][]string{
 var (
 	timeWords    = strings.Fields("time times timing timings timers durations t wtime dt duration took takes taken spent latency second seconds")
 	workWords    = strings.Fields("compute comp computation computations computational computing computed calc calculation calculating busy useful work working worked")
-	waitingWords = strings.Fields("wait waits waiting waited waitall idle barrier barriers sync synch synchronize synchronization synchronisation fence stall blocked slack")
+	waitingWords = strings.Fields("wait waits waiting waited waitall idle barrier barriers sync synch synchronize synchronized synchronizing synchronization synchronisation ibarrier fence stall blocked slack")
 	messageWords = strings.Fields(`mpi comm comms communication communications communicating send isend sending sent recv irecv receive receiving received sendrecv
-		halo ghost exchange xchg p2p nccl bcast broadcast reduce reduction allreduce gather gatherv allgather allgatherv scatter scatterv alltoall alltoallv collective network`)
+		halo ghost exchange xchg p2p nccl bcast ibcast broadcast broadcasting reduce reduction allreduce iallreduce gather gatherv allgather allgatherv
+		scatter scatterv alltoall alltoallv alltoallw collective network`)
 	elapsedWords = strings.Fields("elapsed wall wallclock clock total overall global real runtime app")
 	phaseWords   = strings.Fields("init setup assembly solve solver update force forces kernel io read write output forward backward user sys")
 	denialWords  = strings.Fields("non not no outside without excluding excl")
@@ -77,11 +78,14 @@ var numberedTime = regexp.MustCompile(`^(t\d+|time\d+|(phase|stage|part)\d*)$`)
 // name is the words of a column's name.
 type name []string
 
-// wordsOf also parts such words as "comptime".
+// wordsOf also parts such words as "comptime", and knows "all to all".
 func wordsOf(c table.Column) (words name) {
 	for _, word := range c.Words {
 		if subject, cut := strings.CutSuffix(word, "time"); cut && len(subject) > 1 && word != "runtime" {
 			words, word = append(words, subject), "time"
+		}
+		if word == "all" && words.has("all") {
+			word = "alltoall"
 		}
 		words = append(words, word)
 	}

@@ -18,7 +18,7 @@ type series struct {
 	role         role
 	byUser       bool // the role is
 	isUnnamed    bool
-	above        remarks // its first row
+	above        remarks // that stood above its first row
 	source       int     // the same for all timers of a column
 	expectedRows int     // a guess
 	rows         int
@@ -146,7 +146,7 @@ type figures struct {
 	hasSeveralRuns  bool    // a line has ended one, or a rank has had two processes
 	pids            []int32 // by rank
 
-	above    remarks  // the current line
+	above    remarks  // that stand above the current line
 	outcomes []string // lines that state a result
 }
 
@@ -227,6 +227,23 @@ func (f *figures) haveRows() []bool {
 
 func (f *figures) ranksGiven() int {
 	return len(slices.DeleteFunc(f.haveRows(), func(hasRow bool) bool { return !hasRow }))
+}
+
+// sizeAsRanks returns the value of a column "size" that MPI_Comm_size may have filled: it is constant, and near the number of ranks.
+func (f *figures) sizeAsRanks() int {
+	s := f.named["size"]
+	if s == nil || s.byUser || len(f.series) < 2 || s.HasFractions || s.Unit.Measures != "" || s.rows == 0 || !s.hasRow[0] {
+		return 0
+	}
+	size := s.values[0]
+	if s.counts != nil {
+		size /= float64(s.counts[0])
+	}
+	if size <= float64(f.Ranks) || size > float64(2*f.Ranks) || totalOf(s.values) != size*float64(s.rows) {
+		return 0
+	}
+	f.Notes = append(f.Notes, "The column size is taken for the number of ranks; if it is not, add --column size=size.")
+	return int(size)
 }
 
 // complete gives the series a value or NaN for each rank, with times in seconds.
