@@ -44,7 +44,7 @@ A job that aborts, hangs or is killed gets a report too, with the call that each
 	flags.StringVar(&f.job.Dir, "dir", "", "keep the ranks' counters in `DIR`, best shared by all hosts (default: a temporary folder)")
 	flags.StringVar(&f.job.Compiler, "mpicc", "", "C compiler `PROGRAM` for the recorder, which a release archive has ready-made (default: any)")
 	flags.BoolVar(&f.job.NoSampling, "no-sampling", false, "do not sample the ranks, and so name no functions")
-	flags.StringVar(&f.job.Polls, "polls", "", "whether loops that poll at least every 1 ms `wait|work` in between (default: say where that matters)")
+	flags.StringVar(&f.job.Polls, "polls", "", "whether loops `wait|work` between their polls (default: say where that matters)")
 	return cmd
 }
 

@@ -33,6 +33,7 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("pools", p.testPools)
 	t.Run("exact times", p.testExactTimes)
 	t.Run("busy loops", p.testBusyLoops)
+	t.Run("slow loops", p.testSlowLoops)
 	t.Run("long run", p.testLongRun)
 	t.Run("clocks", p.testClocks)
 	t.Run("hosts in turn", p.testHostsInTurn)
@@ -218,7 +219,37 @@ func (p played) testBusyLoops(t *testing.T) {
 
 	gaveUp := polling(2, 20*us)
 	gaveUp[0].Events[0].Peers[1] = playback.InVain
-	assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, gaveUp)).Status(), "a loop that once ended without a message has work to do")
+	assert.Equal(t, profile.Incomplete, analyzeFolder(t, p.play(t, gaveUp)).Status(), "a loop that waits may time out once")
+	for _, step := range []int{3, 6, 9} {
+		gaveUp[0].Events[2*step].Peers[1] = playback.InVain
+	}
+	assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, gaveUp)).Status(), "a loop that often ends without a message has work to do")
+}
+
+// Rank 1 works for 10 s. Rank 0 looks for its message once, works for 2 s, and then polls with a delay.
+func (p played) testSlowLoops(t *testing.T) {
+	const end = 10 * time.Second
+	for _, pause := range []time.Duration{ms, 2 * ms, 20 * ms, 400 * ms} {
+		ranks := []playback.Rank{
+			{Events: []playback.Event{
+				{Enters: ms, Leaves: 2 * ms, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(ms)},
+				{Enters: end / 5, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}, PollNanos: int32(pause)}, {Enters: end, Call: playback.Finalize},
+			}},
+			{Events: []playback.Event{{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize}}},
+		}
+		t.Setenv("OUTLIERPROBE_POLLS", "")
+		a := analyzeFolder(t, p.play(t, ranks))
+		assert.Equal(t, profile.Incomplete, a.Status(), pause)
+		assert.InDelta(t, 4-pause.Seconds()/2, a.Timing.Polling, 0.05, pause) // the last pause outlasts rank 1's work
+
+		t.Setenv("OUTLIERPROBE_POLLS", "wait")
+		a = analyzeFolder(t, p.play(t, ranks))
+		assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01, pause)
+		assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, pause)
+
+		t.Setenv("OUTLIERPROBE_POLLS", "work")
+		assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), pause)
+	}
 }
 
 func (p played) testLongRun(t *testing.T) {

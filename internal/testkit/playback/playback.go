@@ -96,7 +96,7 @@ func (p *Player) Play(dir string, ranks []Rank) error {
 		}
 	}
 	cmd := exec.Command(p.program)
-	cmd.Stdin, cmd.Env = bytes.NewReader(script), []string{"OUTLIERPROBE_COUNTERS=" + filepath.Join(dir, job), "OUTLIERPROBE_SAMPLING=off"}
+	cmd.Stdin, cmd.Env = bytes.NewReader(script), []string{"OUTLIERPROBE_COUNTERS=" + filepath.Join(dir, job), "OUTLIERPROBE_SAMPLING=off", "OUTLIERPROBE_POLLS=" + os.Getenv("OUTLIERPROBE_POLLS")}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("the player: %w\n%s", err, out)
 	}

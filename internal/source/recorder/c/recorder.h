@@ -190,7 +190,7 @@ struct thread {
     bool follows_poll, polls_nothing; // of this poll: the call before it was one that missed; all its requests are null
     unsigned tight_polls;
     uint64_t idle_ticks, cpu_mark_ticks, cpu_mark_nanos;
-    uint64_t working_sites; // a bit for each place at which a busy loop has ended without finding anything
+    uint8_t trusted_loops[64]; // by place: how many more of its busy loops count as work
 
     struct unlearnt { bool is_set, is_collective; MPI_Comm handle; } unlearnt; // the communicator of this call
     struct { MPI_Comm handle; struct comm *comm; } latest; // the entry of comms that was last asked for

@@ -180,11 +180,10 @@ __attribute__((noinline)) void close_polls(struct timeline *line, uint64_t now, 
     }
 }
 
-// Rewrites the work in a busy loop, which has just found what it polled for, as a part of that call. It stays work in the totals.
-__attribute__((noinline)) void mark_busy_loop(struct timeline *line) {
-    const struct busy_loop *loop = &line->loop;
+// Rewrites the work in a busy loop, which has just found what it polled for, as a part of that call.
+__attribute__((noinline)) void mark_busy_loop(struct timeline *line, const struct busy_loop *loop, bool is_in_doubt) {
     struct state call = call_state(line, loop->work_before, loop->start, line->since), *state;
-    call.poll_pause = (float)loop->pause_ticks / loop->pauses;
+    call.poll_pause = is_in_doubt ? (float)loop->pause_ticks / loop->pauses : 0;
     for (struct walk w = walk_back_to(line, loop->start); (state = previous_state(&w));) {
         if (state->kind != WORKING || w.instant < loop->start) continue;
         call.phase = state->phase;

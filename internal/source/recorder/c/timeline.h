@@ -22,8 +22,10 @@ struct timeline {
     bool polling;
     uint64_t polls_start; // of a run of polls
     uint64_t written;     // states have been written up to then
-    // A part of this burst in which the thread polled in vain, and mostly ran only briefly in between. start is 0 while there is none.
-    struct busy_loop { uint64_t start, work_before, pauses, pause_ticks, site; } loop;
+    // Parts of this burst in which the thread polled in vain and ran in between: mostly briefly, or for longer and alike each
+    // time. loop.start is 0 while there is neither.
+    struct busy_loop { uint64_t start, work_before, pauses, pause_ticks, latest_poll; } loop, slow_loop;
+    uint64_t loop_site;
     uint64_t capacity;
     struct core_mark core_mark;
     uint64_t burst_count;
@@ -44,7 +46,7 @@ void note_work(struct timeline *line, uint64_t now);
 void note_call(struct timeline *line, uint64_t now);
 bool note_idle_pause(struct timeline *line, uint64_t now);
 void close_polls(struct timeline *line, uint64_t now, bool pauses_waited);
-void mark_busy_loop(struct timeline *line);
+void mark_busy_loop(struct timeline *line, const struct busy_loop *loop, bool is_in_doubt);
 
 // ---- anchored.c
 

@@ -67,7 +67,7 @@ func (f *file) decodeState(data []byte) waits.State {
 		s.Queued, s.Blocked, s.InFile, s.LongestCall = seconds(4), seconds(5), seconds(6), seconds(13)
 	} else {
 		s.Earlier, s.EarlierEnd, s.QueuedInCall = seconds(4), seconds(5), seconds(6)
-		s.Dozes, s.PollMicros = data[0]&stateDozes != 0, uint16(min(math.Ceil(1e6*float64(seconds(13))), math.MaxUint16))
+		s.Dozes, s.PollPause = data[0]&stateDozes != 0, seconds(13)
 	}
 	if data[0]&stateIsOpen != 0 && s.Kind != waits.Working {
 		s.Until = waits.Never
@@ -210,7 +210,7 @@ func shareInMPI(states []waits.State, phase int) float64 {
 	for i := range states {
 		if s := &states[i]; s.Kind > waits.Unknown && (phase == anyPhase || int(s.Phase) == phase) {
 			seen++
-			if s.Kind != waits.Working && s.PollMicros == 0 {
+			if s.Kind != waits.Working && s.PollPause == 0 {
 				inside++
 			}
 		}

@@ -76,7 +76,7 @@ func (c *chains) follow(instant int) {
 	for rank := range c.states {
 		s, r := &c.states[rank], &c.job.Ranks[rank]
 		switch {
-		case s.PollMicros > 0 && !c.mayPollForRoot(rank):
+		case s.PollPause > 0 && !c.mayPollForRoot(rank):
 			*s, again = s.asLoopWork(), true
 			r.States[instant] = *s
 		case c.root[rank] != noRank:
@@ -99,7 +99,7 @@ func (c *chains) mayPollForRoot(rank int) bool {
 		return false
 	}
 	loop, root := &c.states[rank], &c.states[c.root[rank]]
-	pause := 1e-6 * float32(loop.PollMicros)
+	pause := loop.PollPause
 	return root.Until > manyPolls*pause || root.Until > pause && root.Since >= loop.Since && loop.Until < root.Until+2*pause
 }
 

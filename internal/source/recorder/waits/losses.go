@@ -122,7 +122,7 @@ func (c *counter) countStates() {
 			t.inFile++
 		case s.wasCall:
 			t.queuedInCall++
-		case !s.inTransit() || c.root[rank] != noRank || s.PollMicros > 0:
+		case !s.inTransit() || c.root[rank] != noRank || s.PollPause > 0:
 		case s.Kind != Local && (s.Dozes || float64(unseen) > maxUnseenShare*float64(len(c.states)) || c.mayBeWaiting(rank)):
 			t.unattributed++
 		default:
@@ -142,7 +142,7 @@ func (c *counter) noteActivity(instant int) {
 	start, end := float64(instant)*part, min(c.job.Length, float64(instant+1)*part)
 	for rank, root := range c.root {
 		if kind := c.states[rank].Kind; root != noRank || kind == Working || kind == OwnFile {
-			c.tally.Spend(rank, start, end, root != noRank && c.states[rank].PollMicros == 0)
+			c.tally.Spend(rank, start, end, root != noRank && c.states[rank].PollPause == 0)
 		}
 	}
 }
@@ -222,7 +222,7 @@ func (c *counter) countHoldups(instant int32) {
 		}
 		waiter := int32(i)
 		why := c.reason(waiter, root)
-		if c.states[waiter].PollMicros > 0 { // whether it works or waits, it is no later than its root
+		if c.states[waiter].PollPause > 0 { // whether it works or waits, it is no later than its root
 			if why != outOfStep {
 				c.tallies[waiter].polling++
 			}

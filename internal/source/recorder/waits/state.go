@@ -68,10 +68,10 @@ type State struct {
 	Peers          [4]int32 // world ranks
 	Dozes          bool     // it sleeps between two polls
 	wasCall        bool     // it is the work that asQueuedWork made of a call
-	// PollMicros is above 0 for a busy loop: one that polls until it finds something, and runs for about so long between two
+	// PollPause is above 0 for a busy loop: one that polls until it finds something, and runs for about so long between two
 	// polls. That may be work or only bookkeeping. The totals have it as work.
-	PollMicros uint16
-	Site       uint64 // the return address of the call
+	PollPause float32
+	Site      uint64 // the return address of the call
 }
 
 func (s *State) inTransit() bool { return s.Kind >= Local }
