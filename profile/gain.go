@@ -170,7 +170,8 @@ func (a *Analysis) splitMPI(steps *Steps, work *Judged, peers func(rank int) boo
 	// Elsewhere, waiting that even work would not end comes from other ranks' transfers.
 	throughTransfers := t.Transfer + max(0, t.Waiting-t.Gain)
 	t.BoundByCommunication = a.Complete && !steps.SharedCores && t.Transfer > work.Mean && throughTransfers > (1-minBusyShare)*t.Elapsed
-	t.MayHideMore = t.Unattributed >= minGainShare*t.Elapsed && t.Gain+t.Unattributed >= imbalancedGainShare*t.Elapsed
+	costly := imbalancedGainShare * t.Elapsed
+	t.MayHideMore = t.Gain+t.Unattributed >= costly && (t.Gain < costly || t.Unattributed >= minGainShare*t.Elapsed)
 }
 
 func sum(values []float64) (total float64) {

@@ -36,7 +36,7 @@ type Timing struct {
 	AtMost   bool    `json:"gain_is_upper_bound,omitzero"`
 	// Avoidable is what the run would save if the culprits' extra time ended, where that is no computing and so need not be spread; else 0.
 	Avoidable float64 `json:"avoidable_seconds,omitzero"`
-	// MayHideMore says that enough time in MPI is unattributed to hold an imbalance of its own.
+	// MayHideMore says that enough time in MPI is unattributed to change the verdict, or to hold an imbalance of its own.
 	MayHideMore bool `json:"may_hide_more,omitzero"`
 	// Polling is the mean rank's [Steps.Polling], by which the gain is larger if that time is waiting.
 	Polling float64 `json:"polling_seconds,omitzero"`

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -55,9 +56,37 @@ func drawJob(seed uint64) (playback.Job, []time.Duration, string) {
 
 // The slow rank of a ring moves on now and then, and the steps differ so much that ranks seldom wait for a heavier one.
 func (p played) testLagBehindSlowRanks(t *testing.T) {
-	job, clocks, name := drawJob(2677)
-	assert.Greater(t, job.Gain(), 0.15, name)
-	assert.NotEqual(t, profile.Balanced, p.onMachines(t, job, clocks...).Status(), name)
+	for _, seed := range []uint64{970, 1589, 2677, 3409, 3754, 3779, 8501, 10917} {
+		job, clocks, name := drawJob(seed)
+		assert.Greater(t, job.Gain(), 0.1, name)
+		assert.NotEqual(t, profile.Balanced, p.onMachines(t, job, clocks...).Status(), name)
+	}
+}
+
+// The steps of a ring are uneven, but its transfers vary so much that even work would save next to nothing.
+func (p played) testLagFromTransfers(t *testing.T) {
+	for _, seed := range []uint64{1432, 6160, 6624} {
+		job, clocks, name := drawJob(seed)
+		assert.Less(t, job.Gain(), 0.06, name)
+		assert.NotEqual(t, profile.Imbalanced, p.onMachines(t, job, clocks...).Status(), name)
+	}
+}
+
+// Steps differ in length, and the slow rank changes often. Its earlier bursts are no part of the step in which it first waits.
+func (p played) testStepsOfManyLengths(t *testing.T) {
+	for _, seed := range []uint64{332, 429, 1848, 2578} {
+		job, clocks, name := drawJob(seed)
+		assert.InDelta(t, job.Gain(), gainShare(p.onMachines(t, job, clocks...)), 0.03, name)
+	}
+}
+
+// hasHeavyRank says whether some rank has more to do than another over the whole run.
+func hasHeavyRank(job playback.Job) bool {
+	totals := make([]float64, job.Ranks)
+	for i := range job.Steps * job.Ranks {
+		totals[i%job.Ranks] += job.Work(i/job.Ranks, i%job.Ranks).Seconds()
+	}
+	return slices.Max(totals) > 1.2*slices.Min(totals)
 }
 
 // A job's twin with even work is the reference. Around the threshold of a tenth, either verdict is right.
@@ -68,6 +97,9 @@ func (p played) testDrawnJobs(t *testing.T) {
 		a, gain := p.onMachines(t, job, clocks...), job.Gain()
 		kind := "near the threshold"
 		switch {
+		case gain < 0.03 && hasHeavyRank(job):
+			kind = "a heavy rank that transfers hide"
+			assert.True(t, !a.Imbalanced || a.Timing.AtMost, "%s: %.2f of %.2f is not given as a bound", name, gainShare(a), gain)
 		case gain < 0.03:
 			kind = "even"
 			assert.NotEqual(t, profile.Imbalanced, a.Status(), "%s: %.2f of %.2f", name, gainShare(a), gain)

@@ -40,6 +40,8 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("out of step", p.testOutOfStep)
 	t.Run("drawn jobs", p.testDrawnJobs)
 	t.Run("lag behind slow ranks", p.testLagBehindSlowRanks)
+	t.Run("steps of many lengths", p.testStepsOfManyLengths)
+	t.Run("lag from transfers", p.testLagFromTransfers)
 	t.Run("unheard rank", p.testUnheardRank)
 	t.Run("killed", p.testKilled)
 }

@@ -80,23 +80,20 @@ static struct state burst_state(const struct timeline *line, int kind) {
 }
 
 // Returns the call in progress as a state, with the work that led up to it. The latest burst alone may be small, such as the
-// packing of a message. So the work is summed back to the last long wait, and the largest recent burst is noted apart.
+// packing of a message, so the largest recent burst is noted apart.
 static struct state call_state(const struct timeline *line, uint64_t work, uint64_t since, uint64_t until) {
     struct state state = line->snapshots->now;
-    uint64_t length = until - since, sum = ticks_between(line->queued, work), largest = sum, next_start = line->burst_start;
-    float since_long_wait = -1;
+    uint64_t length = until - since, sum = ticks_between(line->queued, work), largest = sum;
     state.work = sum;
     state.earlier = state.earlier_end = state.queued_in_call = 0;
     for (unsigned back = 1; back <= REMEMBERED_BURSTS && back <= line->burst_count; back++) {
         const struct burst *burst = &line->bursts[(line->burst_count - back) % REMEMBERED_BURSTS];
         uint64_t age = ticks_between(burst->end, since);
-        if (since_long_wait < 0 && ticks_between(burst->end, next_start) >= length / 2) since_long_wait = sum;
         if (burst->work > largest + largest / 2 && age < 2 * burst->work + length) {
-            state.work = since_long_wait < 0 ? sum : since_long_wait;
             state.earlier = sum + burst->work, state.earlier_end = age;
             largest = burst->work;
         }
-        sum += burst->work, next_start = burst->start;
+        sum += burst->work;
     }
     return state;
 }

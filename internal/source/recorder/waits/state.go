@@ -54,7 +54,7 @@ type State struct {
 	// Since is how long before the instant the burst or the call began. Until is how long
 	// after it the rank next entered or left MPI, or ended a run of polls.
 	Since, Until float32
-	// Work is the burst up to Until or, in a call that moves data, the work that led up to it, less any wait for a core.
+	// Work is the burst up to Until or, in a call that moves data, the burst that led up to it, less any wait for a core.
 	Work float32
 
 	// Of a burst, the parts in which the rank waited for a core, was blocked, or was in file calls.

@@ -16,8 +16,10 @@ const (
 	ownWayRatio = 4
 	// Where the exact time in MPI and the instants differ by more than this factor, they count different threads.
 	maxSamplingError = 1.2
-	// Jitter in transfers makes ranks wait for up to this share of the time that the transfers take.
-	jitterShare = 0.5
+	// Jitter in transfers makes ranks wait for up to these shares of the time that the transfers take: as a rule, and at worst.
+	jitterShare, worstJitterShare = 0.5, 0.75
+	// Even jobs seldom seem to lose the first share of the run. From the second, no error of sampling brings a loss below the threshold.
+	unevenShare, clearShare = 0.02, 0.12
 	// A share of the run is worth a doubt from the first of these. From the second, a loss makes the job imbalanced whatever else is in doubt.
 	minDoubtShare, decisiveShare = 0.05, 0.1
 )
@@ -47,9 +49,9 @@ func (c *counter) steps() *profile.Steps {
 		passedOn, c.doubted = sure, (passedOn-sure)*seconds
 	}
 	total := direct + passedOn + serial
-	// Where work is known to be uneven, it is the likelier cause of a lag, so jitter gets half the credit.
-	if total >= minDoubtShare*all && total < decisiveShare*all {
-		c.doubted = max(c.doubted, (min(c.lagging, waiting-total)-jitterShare/2*c.transferring())*seconds)
+	// Where work is known to be uneven, it is the likelier cause of a lag, so jitter gets little credit.
+	if total >= unevenShare*all && total < clearShare*all {
+		c.doubted = max(c.doubted, (min(c.lagging, waiting-total)-jitterShare/4*c.transferring())*seconds)
 	}
 	if most := max(0, job.Length-job.Floor) * ranks; total*seconds > most {
 		seconds = most / total
@@ -97,7 +99,7 @@ func (c *counter) secondsPerInstantInMPI() float64 {
 // surelyPassedOn leaves out what jitter in transfers may have caused. That puts ranks out of step, and then one in a short
 // step seems to wait for a heavier one, although all have such bursts in their turn.
 func (c *counter) surelyPassedOn(waiting, direct float64) float64 {
-	return max(direct, min(waiting, c.rareInstants*float64(len(c.tallies)-1)), waiting-jitterShare*c.transferring()) - direct
+	return max(direct, min(waiting, c.rareInstants*float64(len(c.tallies)-1)), waiting-worstJitterShare*c.transferring()) - direct
 }
 
 func (c *counter) transferring() (instants float64) {
@@ -148,9 +150,10 @@ func (c *counter) splitMPI(s *profile.Steps) {
 // doubtWaiting calls waiting unattributed if it is neither lost nor explained by transfers, in a job whose bursts vary. Ranks that have
 // fallen out of step through uneven work, such as halves of a ring that are slow in turn, wait just as after a rare long transfer.
 func (job *Job) doubtWaiting(s *profile.Steps, atLeast float64) {
-	waiting := sum(s.Waiting)
-	doubtful := max(atLeast, waiting-sum(s.Caused)-jitterShare*sum(s.Transfer))
-	if job.SharedCores || doubtful < minDoubtShare*job.Length*float64(len(job.Ranks)) || waiting == 0 || !job.burstsVary() {
+	waiting, lost, all := sum(s.Waiting), sum(s.Caused), job.Length*float64(len(job.Ranks))
+	doubtful := max(atLeast, waiting-lost-jitterShare*sum(s.Transfer))
+	mayDecide := lost < decisiveShare*all && lost+doubtful+sum(s.Unattributed) >= decisiveShare*all && doubtful > 0
+	if job.SharedCores || doubtful < minDoubtShare*all && !mayDecide || waiting == 0 || !job.burstsVary() {
 		return
 	}
 	s.EvenBursts = false
