@@ -34,6 +34,7 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("exact times", p.testExactTimes)
 	t.Run("busy loops", p.testBusyLoops)
 	t.Run("slow loops", p.testSlowLoops)
+	t.Run("stolen time", p.testStolenTime)
 	t.Run("long run", p.testLongRun)
 	t.Run("clocks", p.testClocks)
 	t.Run("hosts in turn", p.testHostsInTurn)
@@ -252,6 +253,18 @@ func (p played) testSlowLoops(t *testing.T) {
 		t.Setenv("OUTLIERPROBE_POLLS", "work")
 		assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), pause)
 	}
+}
+
+// Rank 1's virtual core runs for half of the time, so the same work takes it twice as long.
+func (p played) testStolenTime(t *testing.T) {
+	ranks, _ := playback.Job{
+		Ranks: 2, Steps: 50, Via: playback.Allreduce, Transfer: jittered(us, 0, 0),
+		Work: func(_, rank int) time.Duration { return time.Duration(1+rank) * 10 * ms },
+	}.Simulate()
+	ranks[1].StolenPercent = 50
+	a := analyzeFolder(t, p.play(t, ranks))
+	require.Len(t, a.Culprits, 1)
+	assert.Equal(t, profile.CauseCore, a.Culprits[0].Cause)
 }
 
 func (p played) testLongRun(t *testing.T) {

@@ -72,9 +72,10 @@ type Event struct {
 
 // Rank is the calls of one rank, and where it runs.
 type Rank struct {
-	Events     []Event
-	Machine    uint64
-	ClockAhead time.Duration
+	Events        []Event
+	Machine       uint64
+	ClockAhead    time.Duration
+	StolenPercent uint64 // of its time, by a hypervisor
 }
 
 // Play records the ranks in the empty folder dir, from which counters.Read reads them.
@@ -89,7 +90,7 @@ func (p *Player) Play(dir string, ranks []Rank) error {
 	}
 	var script []byte
 	for rank, r := range ranks {
-		script, _ = binary.Append(script, binary.LittleEndian, []uint64{uint64(rank), uint64(len(ranks)), start, uint64(epoch + r.ClockAhead), uint64(len(r.Events))})
+		script, _ = binary.Append(script, binary.LittleEndian, []uint64{uint64(rank), uint64(len(ranks)), start, uint64(epoch + r.ClockAhead), r.StolenPercent, uint64(len(r.Events))})
 		for _, e := range r.Events {
 			script = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(script, start+uint64(e.Enters)), start+uint64(e.Leaves))
 			script, _ = binary.Append(script, binary.LittleEndian, []int32{int32(e.Call), e.Peers[0], e.Peers[1], e.PollNanos})

@@ -3,7 +3,7 @@
 
 // ---- offcore.c
 
-struct core_mark { uint64_t ticks, cpu_nanos, queued_nanos; }; // ticks is 0 while there is none
+struct core_mark { uint64_t ticks, cpu_nanos, queued_nanos, times_blocked; }; // ticks is 0 while there is none
 struct off_core { uint64_t queued, blocked; }; // ticks
 struct core_mark core_mark_now(void);
 struct off_core time_off_core(struct core_mark *mark, uint64_t now, uint64_t stretch);

@@ -1,15 +1,20 @@
 // An MPI with MPICH's ABI that moves no data, and a clock that only the player and its calls advance.
 #include <stdint.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 int world_rank, world_size;
-uint64_t clock_now, clock_offset, call_ends;
+uint64_t clock_now, clock_offset, call_ends, stolen_percent;
 
 uint64_t driven_nanos(clockid_t clock) {
     uint64_t now = __atomic_load_n(&clock_now, __ATOMIC_RELAXED);
+    if (clock == CLOCK_THREAD_CPUTIME_ID) return now - now / 100 * stolen_percent;
     return clock == CLOCK_REALTIME ? now + clock_offset : now;
 }
+
+// A played rank blocks only at its start.
+int getrusage(int who, struct rusage *usage) { return *usage = (struct rusage){.ru_nvcsw = 1}, 0; }
 
 static int block(void) {
     __atomic_store_n(&clock_now, call_ends, __ATOMIC_RELAXED);

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 extern int world_rank, world_size;
-extern uint64_t clock_now, clock_offset, call_ends;
+extern uint64_t clock_now, clock_offset, call_ends, stolen_percent;
 int MPI_Init(), MPI_Finalize(), MPI_Allreduce(), MPI_Send(), MPI_Recv(), MPI_Isend(), MPI_Irecv(), MPI_Waitall(), MPI_Iprobe();
 
 enum { WORLD = 0x44000000, IN_VAIN = -1, ALLREDUCE = 0, HALO, SEND, RECV, POLL, FINALIZE, KILL };
-struct rank { uint64_t rank, ranks, start, clock_offset, events; };
+struct rank { uint64_t rank, ranks, start, clock_offset, stolen_percent, events; };
 struct event { uint64_t enters, leaves; int32_t call, peers[2], pause; };
 
 static void advance(uint64_t now) { __atomic_store_n(&clock_now, now, __ATOMIC_RELAXED); }
@@ -45,7 +45,7 @@ int main(void) {
         struct event *events = malloc(r.events * sizeof *events);
         if (fread(events, sizeof *events, r.events, stdin) != r.events) return 1;
         if (fork() == 0) {
-            world_rank = r.rank, world_size = r.ranks, clock_offset = r.clock_offset, clock_now = r.start;
+            world_rank = r.rank, world_size = r.ranks, clock_offset = r.clock_offset, clock_now = r.start, stolen_percent = r.stolen_percent;
             MPI_Init(NULL, NULL);
             for (uint64_t i = 0; i < r.events; i++) play(&events[i]);
             _exit(0);
