@@ -279,6 +279,9 @@ func (s *runSuite) testNothingRecorded(t *testing.T) {
 	cc.Stdin = strings.NewReader("int main(void) { return 0; }")
 	require.NoError(t, cc.Run())
 	r := s.inFront(t, 2, static)
+	// Hydra dies of SIGPIPE if it passes on the end of its input after such a short job is over.
+	_, err := r.StdinPipe()
+	require.NoError(t, err)
 	assert.Equal(t, 1, r.wait())
 	assert.Regexp(t, "no MPI call was seen.*static", r.stderr.String())
 	assert.Empty(t, r.leftovers())
