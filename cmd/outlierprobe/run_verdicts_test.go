@@ -124,14 +124,16 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 }
 
 func (v verdictSuite) testBusyLoop(t *testing.T) {
-	a, report := v.judged(t, 2, v.odd, "busy")
-	assert.NotEqual(t, profile.Balanced, a.Status(), report)
-	assert.Equal(t, []int{0}, a.Pollers, report)
+	for _, loop := range []string{"busy", "heartbeat"} {
+		a, report := v.judged(t, 2, v.odd, loop)
+		assert.NotEqual(t, profile.Balanced, a.Status(), report)
+		assert.Equal(t, []int{0}, a.Pollers, report)
 
-	r := v.trial(t, profiled("--polls", "wait", "--", v.mpirun, "-n", "2", v.odd, "busy")...)
-	a = verdictOn(t, r.succeed())
-	assert.Equal(t, []int{1}, a.Decider.Outliers, r.stderr.String())
-	assert.Empty(t, a.Pollers)
+		r := v.trial(t, profiled("--polls", "wait", "--", v.mpirun, "-n", "2", v.odd, loop)...)
+		a = verdictOn(t, r.succeed())
+		assert.Equal(t, []int{1}, a.Decider.Outliers, r.stderr.String())
+		assert.Empty(t, a.Pollers)
+	}
 }
 
 func (v verdictSuite) testEventLoop(t *testing.T) {

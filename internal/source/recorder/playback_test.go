@@ -34,6 +34,7 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("exact times", p.testExactTimes)
 	t.Run("busy loops", p.testBusyLoops)
 	t.Run("slow loops", p.testSlowLoops)
+	t.Run("sending loops", p.testSendingLoops)
 	t.Run("stolen time", p.testStolenTime)
 	t.Run("long run", p.testLongRun)
 	t.Run("clocks", p.testClocks)
@@ -253,6 +254,52 @@ func (p played) testSlowLoops(t *testing.T) {
 		t.Setenv("OUTLIERPROBE_POLLS", "work")
 		assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), pause)
 	}
+}
+
+// sending returns a rank that works until start, and then sends to rank 1 after each period of polls, until rank 1's message comes at the end.
+func sending(start, end, period, pause time.Duration) (r playback.Rank) {
+	for ; start+period < end; start += period {
+		r.Events = append(r.Events,
+			playback.Event{Enters: start, Leaves: start + period, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(pause)},
+			playback.Event{Enters: start + period, Leaves: start + period, Call: playback.Send, Peers: [2]int32{1}})
+	}
+	r.Events = append(r.Events,
+		playback.Event{Enters: start, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}, PollNanos: int32(pause)}, playback.Event{Enters: end, Call: playback.Finalize})
+	return r
+}
+
+func (p played) testSendingLoops(t *testing.T) {
+	const end = 10 * time.Second
+	worker := playback.Rank{Events: []playback.Event{{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize}}}
+	for _, loop := range []struct{ period, pause time.Duration }{{100 * ms, 100 * ms}, {100 * ms, 20 * us}, {time.Second, 10 * ms}, {5 * time.Second, 10 * ms}} {
+		ranks := []playback.Rank{sending(end/5, end, loop.period, loop.pause), worker}
+		t.Setenv("OUTLIERPROBE_POLLS", "")
+		a := analyzeFolder(t, p.play(t, ranks))
+		assert.Equal(t, profile.Incomplete, a.Status(), loop)
+		assert.InDelta(t, 4, a.Timing.Polling, 0.05, loop)
+
+		t.Setenv("OUTLIERPROBE_POLLS", "wait")
+		a = analyzeFolder(t, p.play(t, ranks))
+		assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01, loop)
+		assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, loop)
+
+		t.Setenv("OUTLIERPROBE_POLLS", "work")
+		assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), loop)
+	}
+
+	t.Setenv("OUTLIERPROBE_POLLS", "")
+	const period = 100 * ms
+	a := analyzeFolder(t, p.play(t, []playback.Rank{sending(end/5, end, 10*ms, 400), worker}))
+	assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, "a loop that only polls and sends is waiting")
+
+	var consumer playback.Rank
+	for at := period; at < end; at += period {
+		consumer.Events = append(consumer.Events, playback.Event{Enters: at, Leaves: at, Call: playback.Recv})
+	}
+	consumer.Events = append(consumer.Events, worker.Events...)
+	a = analyzeFolder(t, p.play(t, []playback.Rank{sending(0, end, period, period), consumer}))
+	assert.Equal(t, profile.Balanced, a.Status(), "a rank that feeds another, and looks for its word to stop, is at work")
+	assert.Zero(t, a.Timing.Polling)
 }
 
 // Rank 1's virtual core runs for half of the time, so the same work takes it twice as long.

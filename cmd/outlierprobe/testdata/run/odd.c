@@ -50,6 +50,23 @@ static void busy_poll(void) {
     }
 }
 
+// Rank 0 sends a sign of life between its polls, until rank 1 has done its work.
+static void heartbeat_poll(void) {
+    int arrived = 0, is_last = 0;
+    if (rank == 1) {
+        usleep(500000);
+        MPI_Send(&data, 1, MPI_INT, 0, 0, WORLD);
+        while (!is_last) MPI_Recv(&is_last, 1, MPI_INT, 0, 1, WORLD, IGNORE);
+        return;
+    }
+    while (!arrived) {
+        usleep(20000);
+        MPI_Iprobe(1, 0, WORLD, &arrived, IGNORE);
+        MPI_Send(&arrived, 1, MPI_INT, 1, 1, WORLD);
+    }
+    MPI_Recv(&data, 1, MPI_INT, 1, 0, WORLD, IGNORE);
+}
+
 // The ranks are slow in turn, and each waits for a flag that the other sets in its window.
 static void wait_for_flags(void) {
     int *flag;
@@ -167,6 +184,7 @@ int main(int argc, char **argv) {
     if (IS("threads")) two_threads();
     if (IS("doze")) dozing_poll();
     if (IS("busy")) busy_poll();
+    if (IS("heartbeat")) heartbeat_poll();
     if (IS("flags")) wait_for_flags();
     if (IS("turns")) pass_turns();
     if (IS("overlap")) overlap_collective();

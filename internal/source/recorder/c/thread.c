@@ -14,12 +14,10 @@ static struct thread *retired;
 
 // Pauses between polls, in ticks. One up to tight_pause is the loop's own overhead.
 // One from long_pause is worth the system call that tells whether the thread ran in it.
-// One up to brief_pause may be the bookkeeping of a loop that only waits, and a longer one its delay.
-static uint64_t tight_pause, long_pause, brief_pause;
-static enum { LOOPS_IN_DOUBT, LOOPS_WAIT, LOOPS_WORK } busy_loops; // as the user says
+static uint64_t tight_pause, long_pause;
 // A pause is idle if the thread ran for under a tenth of it, or under half of it and at most this long.
 static uint64_t wake_up_nanos;
-enum { POLLS_THAT_PROVE_SPINNING = 64, MIN_BUSY_PAUSES = 2, UNLIKE_PAUSES = 4, TRUSTED_LOOPS = 4 };
+enum { POLLS_THAT_PROVE_SPINNING = 64 };
 
 static void retire(void *thread) {
     struct thread *t = thread;
@@ -56,9 +54,7 @@ void threads_start(void) {
     dlerror();
     tight_pause = (is_interpreted ? 100e-6 : 0.5e-6) / header->seconds_per_tick;
     long_pause = (is_interpreted ? 100e-6 : 25e-6) / header->seconds_per_tick;
-    const char *polls = getenv("OUTLIERPROBE_POLLS");
-    if (polls) busy_loops = strcmp(polls, "work") == 0 ? LOOPS_WORK : strcmp(polls, "wait") == 0 ? LOOPS_WAIT : LOOPS_IN_DOUBT;
-    brief_pause = 1e-3 / header->seconds_per_tick;
+    loops_start();
     wake_up_nanos = is_interpreted ? 500000 : 100000;
     pthread_key_create(&retirement, retire);
     struct thread *t = latest_caller = adopt_thread(); // readers take the first thread for the main one
@@ -97,17 +93,13 @@ static inline void begin(struct thread *t, uint64_t now, void *site) {
     __atomic_store_n(&t->totals->call, t->call + 1, __ATOMIC_RELEASE);
 }
 
-static inline void count_ticks(struct thread *t, uint64_t spent) {
-    t->totals->calls[t->call].ticks += spent;
-    t->totals->phases[header->phase].ticks += spent;
-}
-
 // The idle pauses of a loop that found nothing were work, such as reading a file.
 static __attribute__((noinline)) void give_up_polls(struct thread *t) {
     struct timeline *line = t->line;
     end_polls(line, line->since, t->idle_ticks == 0);
     line->work += t->idle_ticks, line->blocked += t->idle_ticks, line->snapshots->blocked += t->idle_ticks;
-    if (t->tight_polls >= POLLS_THAT_PROVE_SPINNING) end_burst(line, line->polls_start);
+    if (t->tight_polls >= POLLS_THAT_PROVE_SPINNING) end_burst(line, line->run.ticks);
+    break_off_loop(line);
 }
 
 HOT struct thread *enter(unsigned call, void *frame, void *site) {
@@ -142,61 +134,16 @@ static inline void count_site(struct thread *t) {
     s->sites[((uint32_t)s->now.site % 4096 << 12 | t->call) * 0x9E3779B1u >> (32 - SITE_BITS)]++;
 }
 
-// Returns the longer of the busy loops that last until now, or NULL.
-static const struct busy_loop *current_loop(const struct timeline *line) {
-    const struct busy_loop *brief = line->loop.pauses >= MIN_BUSY_PAUSES ? &line->loop : NULL, *slow = &line->slow_loop;
-    bool goes_on = slow->pauses >= MIN_BUSY_PAUSES && ticks_between(slow->latest_poll, line->since) <= 2 * slow->pause_ticks / slow->pauses;
-    return goes_on && (!brief || slow->start < brief->start) ? slow : brief;
-}
-
-// A loop that only waits goes on until it finds something, but for the odd timeout. One that often ends otherwise has work to do.
-static __attribute__((noinline)) void end_busy_loop(struct thread *t, bool found) {
-    struct timeline *line = t->line;
-    const struct busy_loop *loop = current_loop(line);
-    uint8_t *trusted = &t->trusted_loops[line->loop_site * 0x9E3779B97F4A7C15u >> 58];
-    if (!loop) return;
-    if (busy_loops == LOOPS_WAIT) {
-        if (!found) return;
-        mark_busy_loop(line, loop, false);
-        count_ticks(t, loop->pause_ticks);
-        line->work = loop->work_before;
-        if (line->queued > line->work) line->queued = line->work;
-    } else if (!found) {
-        if (*trusted <= UINT8_MAX - TRUSTED_LOOPS) *trusted += TRUSTED_LOOPS;
-    } else if (*trusted > 0) {
-        --*trusted;
-    } else if (line->written > loop->start) {
-        mark_busy_loop(line, loop, true); // it stays work in the totals
-    }
-}
-
 HOT void leave(struct thread *t) {
     uint64_t entered = t->line->since;
     if (!end_call(t)) return;
     count_site(t);
     const struct state *now = &t->line->snapshots->now;
+    if (unlikely(t->line->sending_loop.first.site) && !has_only_sent(t->line)) forget_sending_loop(t->line);
     if (now->kind <= IN_LOCAL_CALL) return;
     if (t->line->anchored && now->kind == ON_ALL_MEMBERS && now->comm == WORLD_KEY) set_anchor(t->line, now->sequence);
     if (unlikely(t->line->loop.start)) end_busy_loop(t, false);
     end_burst(t->line, entered);
-}
-
-// The slow loop starts anew with a pause that dwarfs all before it, or is dwarfed by them.
-static __attribute__((noinline)) void extend_slow_loop(struct timeline *line, uint64_t pause) {
-    struct busy_loop *loop = &line->slow_loop;
-    if (pause > UNLIKE_PAUSES * loop->pause_ticks || UNLIKE_PAUSES * pause * loop->pauses < loop->pause_ticks)
-        *loop = (struct busy_loop){line->since - pause, line->work - pause};
-    loop->pauses++, loop->pause_ticks += pause, loop->latest_poll = line->since;
-}
-
-// Notes a pause in which the thread ran. The brief loop starts anew whenever longer ones have taken most of it.
-static inline void extend_busy_loop(struct timeline *line, uint64_t pause, void *site) {
-    struct busy_loop *loop = &line->loop;
-    if (!loop->start) *loop = line->slow_loop = (struct busy_loop){line->since - pause, line->work - pause};
-    if (unlikely(pause > brief_pause / 2)) extend_slow_loop(line, pause); // the two overlap, so that no loop falls between them
-    if (pause <= brief_pause) loop->pauses++, loop->pause_ticks += pause;
-    if (line->work - loop->work_before > 2 * loop->pause_ticks) *loop = (struct busy_loop){line->since, line->work};
-    line->loop_site = (word)site;
 }
 
 // Says whether the thread used next to no CPU in the pause that ends now: it slept, or was descheduled.
@@ -241,7 +188,7 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
     if (worked) work_ends(line, now);
     t->follows_poll = line->polling, t->polls_nothing = false;
     if (worked && (line->polling || line->loop.start) && busy_loops != LOOPS_WORK) extend_busy_loop(line, pause, site);
-    if (!line->polling) begin_polls(line);
+    if (!line->polling) begin_polls(line, site);
     begin(t, now, site);
     return t;
 }
@@ -255,8 +202,9 @@ HOT void leave_poll(struct thread *t, bool found) {
         count_site(t);
     }
     if (found && t->line->snapshots->now.kind > IN_LOCAL_CALL) {
+        if (t->line->sending_loop.first.site) end_sending_loop(t);
         if (t->line->loop.start) end_busy_loop(t, true);
-        end_burst(t->line, t->line->polls_start);
+        end_burst(t->line, t->line->run.ticks);
     }
     if (unlikely(!totals->poll)) {
         if (found) return;

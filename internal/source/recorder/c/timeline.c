@@ -114,7 +114,7 @@ __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
         write_states(line, burst_state(line, kind), line->burst_start, now);
         return;
     }
-    uint64_t since = line->polling ? line->polls_start : line->since;
+    uint64_t since = line->polling ? line->run.ticks : line->since;
     struct state state = call_state(line, line->work, since, now);
     // A rank that was frozen was kept from its core as well. A shorter sleep may be the library's.
     state.queued_in_call = off.queued + (off.blocked * header->seconds_per_tick >= MIN_FROZEN_SECONDS ? off.blocked : 0);
@@ -128,8 +128,8 @@ __attribute__((noinline)) bool note_idle_pause(struct timeline *line, uint64_t n
     struct off_core off = time_off_core(&line->core_mark, now, pause);
     if (now >= line->due) {
         struct state state = burst_state(line, WORKING | STATE_IS_OPEN);
-        state.work = state.blocked = ticks_between(line->polls_start, now);
-        write_states(line, state, line->polls_start, now);
+        state.work = state.blocked = ticks_between(line->run.ticks, now);
+        write_states(line, state, line->run.ticks, now);
     }
     line->since = now;
     return off.queued > pause / 2;
@@ -164,8 +164,8 @@ static void end_as_call(struct state *state, const struct state *call, double un
 
 // Gives the states of a run of polls their end. Its idle pauses were waiting if pauses_waited.
 __attribute__((noinline)) void close_polls(struct timeline *line, uint64_t now, bool pauses_waited) {
-    struct state call = call_state(line, line->work, line->polls_start, now), *state;
-    for (struct walk w = walk_back_to(line, line->polls_start); (state = previous_state(&w));) {
+    struct state call = call_state(line, line->work, line->run.ticks, now), *state;
+    for (struct walk w = walk_back_to(line, line->run.ticks); (state = previous_state(&w));) {
         if (!(state->kind & STATE_IS_OPEN)) continue;
         state->kind &= ~STATE_IS_OPEN;
         if (state->kind == WORKING && !pauses_waited) continue;
@@ -188,6 +188,24 @@ __attribute__((noinline)) void mark_busy_loop(struct timeline *line, const struc
         state->since = w.instant - loop->start;
         end_as_call(state, &call, line->since - w.instant);
     }
+}
+
+// Lets the polls since start last until now, when one of them has found what they all looked for.
+__attribute__((noinline)) void prolong_polls(struct timeline *line, uint64_t start) {
+    struct state *state;
+    for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));)
+        if (state->kind > IN_LOCAL_CALL && state->call == line->snapshots->now.call && w.instant >= start && w.instant < line->since)
+            state->until = line->since - w.instant;
+}
+
+// Notes on the work since start that it was in a loop that has just found what it polled for. That leaves it work.
+__attribute__((noinline)) void doubt_sending_loop(struct timeline *line, uint64_t start, float period) {
+    const struct state *poll = &line->snapshots->now;
+    bool has_one_peer = poll->kind == ON_PEERS && (poll->peers[0] == NO_PEER || poll->peers[1] == NO_PEER);
+    int32_t polled = has_one_peer ? poll->peers[poll->peers[0] == NO_PEER] : NO_PEER;
+    struct state *state;
+    for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));)
+        if (state->kind == WORKING && w.instant >= start) state->polled = polled, state->period = period, state->kind |= STATE_IN_SENDING_LOOP;
 }
 
 // What a thread did before its first call is not known. It counts as one burst, which its CPU clock splits.

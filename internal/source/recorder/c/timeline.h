@@ -20,12 +20,16 @@ struct timeline {
     uint64_t clock_due; // the same, leaving out the anchored ones
     uint64_t burst_start, work, queued, blocked, in_file;
     bool polling;
-    uint64_t polls_start; // of a run of polls
     uint64_t written;     // states have been written up to then
     // Parts of this burst in which the thread polled in vain and ran in between: mostly briefly, or for longer and alike each
     // time. loop.start is 0 while there is neither.
     struct busy_loop { uint64_t start, work_before, pauses, pause_ticks, latest_poll; } loop, slow_loop;
     uint64_t loop_site;
+    uint64_t earlier_work; // of all bursts before this one
+    // Where the latest run of polls began, the work of its burst until then, and the thread's totals.
+    struct run_of_polls { uint64_t site, phase, ticks, burst_work, work, queued, blocked; } run;
+    // Runs of polls that began at one place since start and found nothing, from first on after alike periods. first.site is 0 while there are none.
+    struct sending_loop { struct run_of_polls first, latest; uint64_t start, periods, receives; } sending_loop;
     uint64_t capacity;
     struct core_mark core_mark;
     uint64_t burst_count;
@@ -47,6 +51,8 @@ void note_call(struct timeline *line, uint64_t now);
 bool note_idle_pause(struct timeline *line, uint64_t now);
 void close_polls(struct timeline *line, uint64_t now, bool pauses_waited);
 void mark_busy_loop(struct timeline *line, const struct busy_loop *loop, bool is_in_doubt);
+void prolong_polls(struct timeline *line, uint64_t start);
+void doubt_sending_loop(struct timeline *line, uint64_t start, float period);
 
 // ---- anchored.c
 
@@ -84,15 +90,25 @@ static inline void call_stretch_ends(struct timeline *line, uint64_t now) {
 static inline void end_burst(struct timeline *line, uint64_t entered) {
     line->bursts[line->burst_count++ % REMEMBERED_BURSTS] = (struct burst){line->work - line->queued, line->burst_start, entered};
     line->burst_start = line->since;
+    line->earlier_work += line->work;
     line->work = line->queued = line->blocked = line->in_file = line->loop.start = 0;
 }
 
-static inline void begin_polls(struct timeline *line) {
+static inline void begin_polls(struct timeline *line, void *site) {
+    const struct snapshots *s = line->snapshots;
     line->polling = true;
-    line->polls_start = line->since;
+    line->run = (struct run_of_polls){(word)site, header->phase, line->since, line->work, line->earlier_work + line->work, s->queued, s->blocked};
 }
 
+// Says whether the call that has just ended can be a part of the sending loop.
+static inline bool has_only_sent(const struct timeline *line) {
+    const struct snapshots *s = line->snapshots;
+    return (s->now.kind == IN_LOCAL_CALL || s->now.kind == ON_PEERS) && s->receives == line->sending_loop.receives;
+}
+
+static inline void forget_sending_loop(struct timeline *line) { line->sending_loop.first.site = 0; }
+
 static inline void end_polls(struct timeline *line, uint64_t now, bool pauses_waited) {
-    if (unlikely(line->written > line->polls_start)) close_polls(line, now, pauses_waited);
+    if (unlikely(line->written > line->run.ticks)) close_polls(line, now, pauses_waited);
     line->polling = false;
 }

@@ -12,8 +12,10 @@ const (
 	stateBytes  = 64
 	stateIsOpen = 0x80
 	stateDozes  = 0x40
-	maxInstants = 1 << 16
-	siteSlots   = 512
+
+	stateInSendingLoop = stateDozes // of work
+	maxInstants        = 1 << 16
+	siteSlots          = 512
 )
 
 // snapshotsHead is followed by the state now, the counts of siteSlots, and a state for each instant.
@@ -59,12 +61,17 @@ func (f *file) decodeState(data []byte) waits.State {
 		whole = whole && s >= 0 && s <= math.MaxFloat32
 		return s
 	}
+	isPeer := func(rank int32) bool { return rank >= waits.NoPeer && int64(rank) < int64(f.Ranks) }
 	s := waits.State{
 		Kind: waits.Kind(data[0] &^ (stateIsOpen | stateDozes)), Phase: data[1] % maxPhases, Call: binary.LittleEndian.Uint16(data[2:]),
 		Since: seconds(1), Until: seconds(2), Work: seconds(3), Comm: word(7), Sequence: word(8), Site: binary.LittleEndian.Uint64(data[56:]),
 	}
 	if s.Kind < waits.Local {
 		s.Queued, s.Blocked, s.InFile, s.LongestCall = seconds(4), seconds(5), seconds(6), seconds(13)
+		if data[0]&stateInSendingLoop != 0 {
+			s.Peers[0], s.PollPause = int32(word(9)), seconds(10)
+			whole = whole && isPeer(s.Peers[0])
+		}
 	} else {
 		s.Earlier, s.EarlierEnd, s.QueuedInCall = seconds(4), seconds(5), seconds(6)
 		s.Dozes, s.PollPause = data[0]&stateDozes != 0, seconds(13)
@@ -74,7 +81,7 @@ func (f *file) decodeState(data []byte) waits.State {
 	}
 	for i := 0; i < len(s.Peers) && s.Kind == waits.OnPeers; i++ {
 		s.Peers[i] = int32(word(9 + i))
-		whole = whole && s.Peers[i] >= waits.NoPeer && int64(s.Peers[i]) < int64(f.Ranks)
+		whole = whole && isPeer(s.Peers[i])
 	}
 	if !whole || s.Kind >= waits.Kinds || uint64(s.Call) > f.Calls {
 		return waits.State{Kind: waits.Unknown}

@@ -12,6 +12,8 @@ const (
 	// Between machines, a call may seem to end this share of its length too early.
 	crossMachineSlack = 0.25
 	manyPolls         = 8
+	// A loop that breaks off to send may only be waiting for a burst of this many of its periods. One that feeds a rank keeps its pace.
+	minPeriods = 1.5
 )
 
 // trust says how far different machines' states can be taken to be of one time.
@@ -69,6 +71,9 @@ func (c *chains) follow(instant int) {
 		if states := c.job.Ranks[rank].States; states != nil {
 			c.states[rank] = states[instant]
 		}
+		if s := &c.states[rank]; s.Kind == Working && s.PollPause > 0 {
+			*s = s.asLoopCall()
+		}
 	}
 	c.spreadFromWorking()
 	// Three kinds of call are work if they wait for nobody, and others may wait for that.
@@ -76,6 +81,11 @@ func (c *chains) follow(instant int) {
 	for rank := range c.states {
 		s, r := &c.states[rank], &c.job.Ranks[rank]
 		switch {
+		case s.PollPause > 0 && r.States[instant].Kind == Working:
+			if root := c.root[rank]; root == noRank || c.states[root].Work <= minPeriods*s.PollPause {
+				r.States[instant].PollPause = 0
+				*s, again = r.States[instant], true
+			}
 		case s.PollPause > 0 && !c.mayPollForRoot(rank):
 			*s, again = s.asLoopWork(), true
 			r.States[instant] = *s

@@ -70,6 +70,7 @@ type State struct {
 	wasCall        bool     // it is the work that asQueuedWork made of a call
 	// PollPause is above 0 for a busy loop: one that polls until it finds something, and runs for about so long between two
 	// polls. That may be work or only bookkeeping. The totals have it as work.
+	// A loop that breaks off to send has the Kind Working, the time between its sends, and in Peers[0] the rank polled for, if known.
 	PollPause float32
 	Site      uint64 // the return address of the call
 }
@@ -91,6 +92,15 @@ func (s *State) asQueuedWork() State {
 // asLoopWork returns a busy loop's state as the end of the burst before it.
 func (s *State) asLoopWork() State {
 	return State{Kind: Working, Phase: s.Phase, Since: s.Since + s.Work, Until: s.Until, Work: s.Work + s.Since + s.Until, Comm: s.Comm, Sequence: s.Sequence}
+}
+
+// asLoopCall returns the work in a loop that breaks off to send as a wait for what it polls for.
+func (s *State) asLoopCall() State {
+	call := State{Kind: OnPeers, Phase: s.Phase, Since: s.Since, Until: Never, PollPause: s.PollPause, Comm: s.Comm, Sequence: s.Sequence}
+	if call.Peers = [4]int32{s.Peers[0], NoPeer, NoPeer, NoPeer}; s.Peers[0] == NoPeer {
+		call.Kind = OnPartners
+	}
+	return call
 }
 
 // hasEntered says whether the rank is known to have entered that collective. Sequences wrap around.
