@@ -27,6 +27,7 @@ func main() {
 	libraries := flag.String("mpi", "openmpi,mpich", "the libraries, by Debian's names")
 	rounds := flag.Int("rounds", 3, "runs of each job; the even ones get 20")
 	flag.Parse()
+	harness.Check(os.Setenv("OMPI_MCA_rmaps_base_oversubscribe", "1")) // some jobs have more ranks than cores
 
 	b := bench{harness.Must(os.MkdirTemp("", "waiting-bench")), strings.Split(*libraries, ","), *rounds}
 	defer func() { harness.Check(os.RemoveAll(b.dir)) }()
