@@ -118,6 +118,12 @@ func where(c profile.Culprit) (text string) {
 // isHeldUpIdly says whether the culprits lose their time on something else than work.
 func (s *subject) isHeldUpIdly() bool { return s.Cause != "" && s.Cause != profile.CauseCompute }
 
+// isHeldUpByStarved says that the first culprit mostly lacks a core, whatever the culprits do all together.
+func (s *subject) isHeldUpByStarved() bool {
+	return len(s.Culprits) > 0 && s.Culprits[0].Cause == profile.CauseCore &&
+		slices.ContainsFunc(s.Starved, func(r profile.Starved) bool { return r.Rank == s.Culprits[0].Rank })
+}
+
 // whoIsIdle takes the place of the sentences that speak of computing.
 func (s *subject) whoIsIdle() string {
 	doing := wordingOf(s.Cause).doing
@@ -141,6 +147,8 @@ func (s *subject) advice() []string {
 	case s.Cause != profile.CauseCompute:
 	case s.InTurn || s.BetweenGroups || s.Profile.Steps != nil && s.Profile.Steps.SharedCores:
 		advice = "" // the sentence before it says more
+	case s.isHeldUpByStarved():
+		advice = "" // its core comes first, as the caveats say
 	case s.Pattern == profile.Moving:
 		advice = "Rebalance as the load moves: no fixed split of the work would help."
 	case s.Pattern == profile.Episode:

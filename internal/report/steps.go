@@ -140,7 +140,7 @@ func (s *subject) starved() string {
 	if len(s.Starved) > 1 {
 		text += ", and " + display.Count(len(s.Starved)-1, "other rank") + " often too"
 	}
-	if s.Imbalanced { // it may have time to spare
+	if s.Imbalanced && !s.isHeldUpByStarved() { // it may have time to spare
 		return text + "."
 	}
 	for _, rank := range s.Starved {

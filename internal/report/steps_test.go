@@ -84,6 +84,21 @@ func TestAStarvedRankStandsBesideTheVerdict(t *testing.T) {
 	assert.Contains(t, text(t, p), "But rank 1 waits for a core for 50% of its time, which costs about 1.00 s (25%).")
 }
 
+func TestNoWorkIsMovedOffACulpritThatLacksACore(t *testing.T) {
+	report := func(core float64) string {
+		p := drifting(2, 0, 1)
+		p.Usage = &profile.Usage{Running: []float64{2, 4}, WaitingForCore: []float64{2, 0}, Blocked: []float64{0, 0}}
+		p.Explanations = []profile.Explanation{
+			{Rank: 0, Seconds: 1, Causes: map[profile.Cause]float64{profile.CauseCore: core, profile.CauseCompute: 1 - core}},
+			{Rank: 1, Seconds: 1, Causes: map[profile.Cause]float64{profile.CauseCompute: 1}},
+		}
+		return text(t, p)
+	}
+	assert.NotContains(t, report(0.7), "Rebalance")
+	assert.Contains(t, report(0.7), "But rank 0 waits for a core for 50% of its time, which costs about 1.00 s (25%).")
+	assert.Contains(t, report(0.2), "Rebalance")
+}
+
 func FuzzSavedSteps(f *testing.F) {
 	p := drifting(3, 0, 2)
 	p.Steps.Delays, p.Records = p.Steps.Delays[30:34], []profile.Record{{Group: "a"}, {Group: "b"}, {Group: "b"}}
