@@ -1,6 +1,7 @@
 package recorder_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -241,19 +242,25 @@ func (p played) testSlowLoops(t *testing.T) {
 			}},
 			{Events: []playback.Event{{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize}}},
 		}
-		t.Setenv("OUTLIERPROBE_POLLS", "")
-		a := analyzeFolder(t, p.play(t, ranks))
-		assert.Equal(t, profile.Incomplete, a.Status(), pause)
-		assert.InDelta(t, 4-pause.Seconds()/2, a.Timing.Polling, 0.05, pause) // the last pause outlasts rank 1's work
-
-		t.Setenv("OUTLIERPROBE_POLLS", "wait")
-		a = analyzeFolder(t, p.play(t, ranks))
-		assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01, pause)
-		assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, pause)
-
-		t.Setenv("OUTLIERPROBE_POLLS", "work")
-		assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), pause)
+		p.assertUserDecides(t, ranks, 4-pause.Seconds()/2, pause.String()) // the last pause outlasts rank 1's work
 	}
+}
+
+// assertUserDecides takes a job of 10 s in which rank 0 works for 2 s, and then runs in a loop of polls while rank 1 works.
+func (p played) assertUserDecides(t *testing.T, ranks []playback.Rank, secondsInDoubt float64, loop string) {
+	t.Helper()
+	t.Setenv("OUTLIERPROBE_POLLS", "")
+	a := analyzeFolder(t, p.play(t, ranks))
+	assert.Equal(t, profile.Incomplete, a.Status(), loop)
+	assert.InDelta(t, secondsInDoubt, a.Timing.Polling, 0.05, loop)
+
+	t.Setenv("OUTLIERPROBE_POLLS", "wait")
+	a = analyzeFolder(t, p.play(t, ranks))
+	assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01, loop)
+	assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, loop)
+
+	t.Setenv("OUTLIERPROBE_POLLS", "work")
+	assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), loop)
 }
 
 // sending returns a rank that works until start, and then sends to rank 1 after each period of polls, until rank 1's message comes at the end.
@@ -272,19 +279,7 @@ func (p played) testSendingLoops(t *testing.T) {
 	const end = 10 * time.Second
 	worker := playback.Rank{Events: []playback.Event{{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize}}}
 	for _, loop := range []struct{ period, pause time.Duration }{{100 * ms, 100 * ms}, {100 * ms, 20 * us}, {time.Second, 10 * ms}, {5 * time.Second, 10 * ms}} {
-		ranks := []playback.Rank{sending(end/5, end, loop.period, loop.pause), worker}
-		t.Setenv("OUTLIERPROBE_POLLS", "")
-		a := analyzeFolder(t, p.play(t, ranks))
-		assert.Equal(t, profile.Incomplete, a.Status(), loop)
-		assert.InDelta(t, 4, a.Timing.Polling, 0.05, loop)
-
-		t.Setenv("OUTLIERPROBE_POLLS", "wait")
-		a = analyzeFolder(t, p.play(t, ranks))
-		assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01, loop)
-		assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, loop)
-
-		t.Setenv("OUTLIERPROBE_POLLS", "work")
-		assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), loop)
+		p.assertUserDecides(t, []playback.Rank{sending(end/5, end, loop.period, loop.pause), worker}, 4, fmt.Sprint(loop))
 	}
 
 	t.Setenv("OUTLIERPROBE_POLLS", "")
