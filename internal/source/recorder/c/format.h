@@ -51,7 +51,7 @@ struct phase_name { char text[PHASE_NAME_SIZE]; uint8_t holds; };
 // What a thread is doing; ../waits/state.go explains the kinds and the fields. Times are ticks.
 enum { WORKING = 2, IN_OWN_FILE, IN_SHARED_FILE, IN_LOCAL_CALL, ON_PEERS, ON_PARTNERS, ON_ANYONE, ON_ANOTHER_JOB, ON_MEMBERS, ON_ALL_MEMBERS, ON_MEMBERS_PROGRESS };
 enum { STATE_IS_OPEN = 0x80, STATE_DOZES = 0x40 }; // a state is open while its run of polls goes on
-enum { STATE_IN_SENDING_LOOP = STATE_DOZES };       // of work
+enum { STATE_IN_SENDING_LOOP = STATE_DOZES };       // the same bit, on a state of work
 enum { MAX_PEERS = 4, SITE_BITS = 9 };
 
 struct state {

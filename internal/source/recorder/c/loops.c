@@ -88,6 +88,21 @@ void break_off_loop(struct timeline *line) {
     loop->receives = line->snapshots->receives;
 }
 
+// The last period is cut short by the message, so it may be much shorter than the others. It then does not count.
+static bool has_enough_periods(uint64_t periods, uint64_t their_ticks, uint64_t last_period) {
+    return last_period <= UNLIKE_PAUSES * their_ticks && periods + !is_unlike(last_period, periods, their_ticks) >= MIN_BUSY_PAUSES;
+}
+
+// Takes back the bursts that the loop's sends have ended, as all its work from the run first on was one wait.
+static void count_bursts_as_wait(struct thread *t, const struct run_of_polls *first, uint64_t work) {
+    struct timeline *line = t->line;
+    for (struct burst *burst = line->bursts; burst < line->bursts + REMEMBERED_BURSTS; burst++)
+        if (burst->end > first->ticks) burst->work = 0;
+    line->burst_start = first->ticks - first->burst_work;
+    count_as_wait(t, &(struct busy_loop){first->ticks, first->burst_work, 1, work});
+    line->snapshots->queued = first->queued, line->snapshots->blocked = first->blocked;
+}
+
 // Ends the loop if it is the one whose poll has just found something.
 __attribute__((noinline)) void end_sending_loop(struct thread *t) {
     struct timeline *line = t->line;
@@ -99,15 +114,10 @@ __attribute__((noinline)) void end_sending_loop(struct thread *t) {
     add_period(&loop, &line->run);
     uint64_t before = ticks_between(loop.first.work, loop.latest.work);
     uint64_t last = ticks_between(loop.latest.work, line->earlier_work + line->work);
-    if (last + t->idle_ticks > UNLIKE_PAUSES * before || loop.periods + !is_unlike(last + t->idle_ticks, loop.periods, before) < MIN_BUSY_PAUSES) return;
-    *trust_in(t, line->loop_site) = line->loop.start = 0;
-    if (busy_loops == LOOPS_IN_DOUBT) {
-        if (line->written > loop.first.ticks) doubt_sending_loop(line, loop.first.ticks, (float)before / loop.periods);
-        return;
-    }
-    for (struct burst *burst = line->bursts; burst < line->bursts + REMEMBERED_BURSTS; burst++)
-        if (burst->end > loop.first.ticks) burst->work = 0;
-    line->burst_start = loop.first.ticks - loop.first.burst_work;
-    count_as_wait(t, &(struct busy_loop){loop.first.ticks, loop.first.burst_work, 1, before + last});
-    line->snapshots->queued = loop.first.queued, line->snapshots->blocked = loop.first.blocked;
+    if (!has_enough_periods(loop.periods, before, last + t->idle_ticks)) return;
+    // Its periods were no busy loops that gave up, and the last is not to be counted again.
+    *trust_in(t, line->loop_site) = 0;
+    line->loop.start = 0;
+    if (busy_loops == LOOPS_WAIT) count_bursts_as_wait(t, &loop.first, before + last);
+    else if (line->written > loop.first.ticks) doubt_sending_loop(line, loop.first.ticks, (float)before / loop.periods);
 }

@@ -57,7 +57,7 @@ void post(const struct handles *request, struct need need) {
 
 void restart(struct thread *t, MPI_Request before, MPI_Request now) {
     struct posted entry = *place_of(before);
-    forget_sending_loop(t->line);
+    forget_sending_loop(t->line); // the request may be a receive
     if (entry.request != before) entry.need = NEED(ON_ANYONE);
     if (entry.need.kind >= ON_MEMBERS && entry.need.slot < MAX_COMMS) entry.need = next_collective(t, entry.need);
     *place_of(now) = (struct posted){now, entry.need};

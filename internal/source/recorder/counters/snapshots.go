@@ -12,10 +12,10 @@ const (
 	stateBytes  = 64
 	stateIsOpen = 0x80
 	stateDozes  = 0x40
+	maxInstants = 1 << 16
+	siteSlots   = 512
 
-	stateInSendingLoop = stateDozes // of work
-	maxInstants        = 1 << 16
-	siteSlots          = 512
+	stateInSendingLoop = stateDozes // the same bit, on a state of work
 )
 
 // snapshotsHead is followed by the state now, the counts of siteSlots, and a state for each instant.
