@@ -35,6 +35,7 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("exact times", p.testExactTimes)
 	t.Run("busy loops", p.testBusyLoops)
 	t.Run("slow loops", p.testSlowLoops)
+	t.Run("a slow rank that polls", p.testPollingCulprit)
 	t.Run("sending loops", p.testSendingLoops)
 	t.Run("stolen time", p.testStolenTime)
 	t.Run("long run", p.testLongRun)
@@ -261,6 +262,26 @@ func (p played) assertUserDecides(t *testing.T, ranks []playback.Rank, secondsIn
 
 	t.Setenv("OUTLIERPROBE_POLLS", "work")
 	assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), loop)
+}
+
+// Rank 1's burst is known only as far as its next poll, so it is the heavier from 1.1 times rank 0's 2 s on.
+func (p played) testPollingCulprit(t *testing.T) {
+	const end, pause = 10 * time.Second, int32(100 * us)
+	ranks := []playback.Rank{
+		{Events: []playback.Event{{Enters: end / 5, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}, PollNanos: pause}, {Enters: end, Call: playback.Finalize}}},
+		{Events: []playback.Event{
+			{Leaves: end, Call: playback.Poll, Peers: [2]int32{0, playback.InVain}, PollNanos: pause},
+			{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize},
+		}},
+	}
+	a := analyzeFolder(t, p.play(t, ranks))
+	assert.Equal(t, profile.Incomplete, a.Status())
+	assert.InDelta(t, 3.9, a.Timing.Polling, 0.05)
+
+	t.Setenv("OUTLIERPROBE_POLLS", "wait")
+	a = analyzeFolder(t, p.play(t, ranks))
+	assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01)
+	assert.InDeltaSlice(t, []float64{0, 7.8}, a.Profile.Steps.Caused, 0.05)
 }
 
 // sending returns a rank that works until start, and then sends to rank 1 after each period of polls, until rank 1's message comes at the end.

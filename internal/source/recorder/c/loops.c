@@ -2,7 +2,7 @@
 #include "recorder.h"
 
 enum busy_loops busy_loops;
-uint64_t brief_pause;
+static uint64_t brief_pause; // up to so many ticks may be the bookkeeping of a loop that only waits, and more its delay
 enum { MIN_BUSY_PAUSES = 2, UNLIKE_PAUSES = 4, TRUSTED_LOOPS = 4 };
 
 void loops_start(void) {

@@ -219,7 +219,6 @@ static inline void count_ticks(struct thread *t, uint64_t spent) {
 // ---- loops.c: loops that run between their polls.
 
 extern enum busy_loops { LOOPS_IN_DOUBT, LOOPS_WAIT, LOOPS_WORK } busy_loops; // as the user says
-extern uint64_t brief_pause; // up to so many ticks may be the bookkeeping of a loop that only waits, and more its delay
 void loops_start(void);
 void extend_busy_loop(struct timeline *line, uint64_t pause, void *site);
 void end_busy_loop(struct thread *t, bool found);

@@ -166,7 +166,7 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
     bool worked = true;
     if (t->totals->poll) {
         bool idle = unlikely(now - t->cpu_mark_ticks >= long_pause) && was_idle(t, pause, now);
-        if (pause <= tight_pause || (busy_loops == LOOPS_WAIT && line->polling && pause <= brief_pause)) {
+        if (pause <= tight_pause) {
             count_ticks(t, pause);
             t->tight_polls++;
             if (line->polling) call_stretch_ends(line, now), worked = false;

@@ -102,15 +102,16 @@ func (c *chains) follow(instant int) {
 	}
 }
 
-// mayPollForRoot says whether a busy loop may only be waiting. Its root must stay outside MPI for many of its polls or, for
-// a short loop, from its start to its end. Ranks that all poll between small tasks do neither.
+// mayPollForRoot says whether a busy loop may only be waiting. Its root must stay outside MPI for many of its polls, or be in
+// one burst since the loop began: polling in vain itself if the loop is long, else outside MPI to its end. Ranks that all poll between small tasks are neither.
 func (c *chains) mayPollForRoot(rank int) bool {
 	if c.root[rank] == noRank {
 		return false
 	}
 	loop, root := &c.states[rank], &c.states[c.root[rank]]
 	pause := loop.PollPause
-	return root.Until > manyPolls*pause || root.Until > pause && root.Since >= loop.Since && loop.Until < root.Until+2*pause
+	isLong, endsWithRoot := loop.Since+loop.Until > manyPolls*pause && loop.Until > pause, root.Until > pause && loop.Until < root.Until+2*pause
+	return root.Until > manyPolls*pause || root.Since >= loop.Since && (isLong || endsWithRoot)
 }
 
 func (c *chains) spreadFromWorking() {
