@@ -20,6 +20,8 @@ const (
 	// timeSlice is how long Go lets a goroutine run while others wait. One without a thread of its own is taken to have run so long.
 	timeSlice = 10 * time.Millisecond
 	oneMoment = time.Millisecond / 4
+	// A goroutine that so many looks in a row find running or queued is taken not to sleep.
+	convincingLooks = 8
 )
 
 // span is a length of time. Its parts are 0 unless ranks crowd one process.
@@ -63,6 +65,17 @@ type crowdedClock struct {
 	firstThreadCPU time.Duration
 
 	elapsed, processCPU, threadCPU, queued, allQueued time.Duration // at the last reading
+
+	looks, looksBlocked int // of the parkWatch, since the last reading
+}
+
+// see notes a look that stands for so much time.
+func (c *crowdedClock) see(isBlocked bool, interval time.Duration) {
+	c.looks++
+	if isBlocked {
+		c.looksBlocked++
+		c.parts.parked += interval
+	}
 }
 
 // allQueued is how long the kernel has kept all locked goroutines from a core. They hold Go's processors meanwhile.
@@ -102,7 +115,11 @@ func (c *crowdedClock) advance(m *Monitor, isOwner bool) (queued time.Duration) 
 	c.allQueued = time.Duration(allQueued.Add(int64(queued)))
 	crowded := max(c.processCPU-last.processCPU-ownCPU+c.allQueued-last.allQueued-queued, 0) / time.Duration(m.cores)
 	c.parts.offCPU += total - ownCPU
-	c.parts.asleep += max(total-ownCPU-crowded, 0)
+	// allQueued lags until the others read their clocks, so on a busy host it alone would show sleep where there is none.
+	if c.looks < convincingLooks || c.looksBlocked > 0 {
+		c.parts.asleep += max(total-ownCPU-crowded, 0)
+	}
+	c.looks, c.looksBlocked = 0, 0
 	if !c.isLocked { // nobody looks at it
 		c.parts.parked += total - ownCPU
 	}

@@ -46,6 +46,20 @@ func TestOneLongSleepExcusesNoLaterWaiting(t *testing.T) {
 	assert.Equal(t, column{10, 1}, now.compute)
 }
 
+func TestOnlyARankThatMayHaveBeenBlockedHasSlept(t *testing.T) {
+	asleep := func(looks int, isBlocked bool) time.Duration {
+		m, c := &Monitor{start: time.Now().Add(-time.Hour), cores: 1}, &crowdedClock{}
+		for range looks {
+			c.see(isBlocked, time.Second)
+		}
+		c.advance(m, true)
+		return c.parts.asleep
+	}
+	assert.Zero(t, asleep(convincingLooks, false))
+	assert.Positive(t, asleep(convincingLooks-1, false))
+	assert.Positive(t, asleep(convincingLooks, true))
+}
+
 func compute(cpu time.Duration) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

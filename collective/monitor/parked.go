@@ -62,9 +62,9 @@ func (w *watch) look() {
 	isBlocked := w.states()
 	for i, c := range w.clocks {
 		// After a reading, the time would go to something that the rank has begun since.
-		if isBlocked[c.goroutineID] && c.mu.TryLock() {
+		if c.mu.TryLock() {
 			if c.reads.Load() == reads[i] {
-				c.crowded.parts.parked += start.Sub(w.last)
+				c.crowded.see(isBlocked[c.goroutineID], start.Sub(w.last))
 			}
 			c.mu.Unlock()
 		}
@@ -94,7 +94,8 @@ func (w *watch) states() map[string]bool {
 	w.buffer = dumpGoroutines(w.buffer)
 	for stack := range bytes.SplitSeq(w.buffer, []byte("\n\n")) {
 		if header := goroutineHeader.FindSubmatch(stack); header != nil {
-			isBlocked[string(header[1])] = blockedState.Match(header[2])
+			// Reading a CPU clock blocks on nothing, but on a busy host it often ends the thread's time slice.
+			isBlocked[string(header[1])] = blockedState.Match(header[2]) && !bytes.Contains(stack, []byte("unix.ClockGettime("))
 		}
 	}
 	return isBlocked
