@@ -78,6 +78,12 @@ func (c *crowdedClock) see(isBlocked bool, interval time.Duration) {
 	}
 }
 
+// mayHaveSlept asks the looks. allQueued lags until the others read their clocks, so on a busy host it shows sleep where there is none.
+func (c *crowdedClock) mayHaveSlept(ownCPU, queued time.Duration) bool {
+	isHostBusy := queued > ownCPU/4
+	return c.looksBlocked > 0 || c.looks == 0 || c.looks < convincingLooks && !isHostBusy
+}
+
 // allQueued is how long the kernel has kept all locked goroutines from a core. They hold Go's processors meanwhile.
 var allQueued atomic.Int64
 
@@ -115,8 +121,7 @@ func (c *crowdedClock) advance(m *Monitor, isOwner bool) (queued time.Duration) 
 	c.allQueued = time.Duration(allQueued.Add(int64(queued)))
 	crowded := max(c.processCPU-last.processCPU-ownCPU+c.allQueued-last.allQueued-queued, 0) / time.Duration(m.cores)
 	c.parts.offCPU += total - ownCPU
-	// allQueued lags until the others read their clocks, so on a busy host it alone would show sleep where there is none.
-	if c.looks < convincingLooks || c.looksBlocked > 0 {
+	if c.mayHaveSlept(ownCPU, queued) {
 		c.parts.asleep += max(total-ownCPU-crowded, 0)
 	}
 	c.looks, c.looksBlocked = 0, 0

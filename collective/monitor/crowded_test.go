@@ -58,6 +58,7 @@ func TestOnlyARankThatMayHaveBeenBlockedHasSlept(t *testing.T) {
 	assert.Zero(t, asleep(convincingLooks, false))
 	assert.Positive(t, asleep(convincingLooks-1, false))
 	assert.Positive(t, asleep(convincingLooks, true))
+	assert.False(t, (&crowdedClock{looks: 1}).mayHaveSlept(time.Second, time.Second), "on a busy host it must be seen blocked")
 }
 
 func compute(cpu time.Duration) {
