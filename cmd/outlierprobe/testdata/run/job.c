@@ -94,7 +94,7 @@ static void stall(void) {
     int done = 0;
     if (rank == 0) {
         for (int i = 1; i < size; i++) MPI_Recv(data, 0, MPI_INT, i, 1, WORLD, IGNORE);
-        usleep(500000);
+        usleep(800000); // a killed rank's counters may be some heartbeats old
         printf("stalled %d\n", getpid());
         fflush(stdout);
         return;
