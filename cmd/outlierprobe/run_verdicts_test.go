@@ -134,6 +134,13 @@ func (v verdictSuite) testBusyLoop(t *testing.T) {
 		assert.Equal(t, []int{1}, a.Decider.Outliers, r.stderr.String())
 		assert.Empty(t, a.Pollers)
 	}
+
+	a, report := v.judged(t, 2, v.odd, "timeout")
+	assert.NotEqual(t, profile.Balanced, a.Status(), report)
+	p := v.trial(t, profiled("--polls", "wait", "--", v.mpirun, "-n", "2", v.odd, "timeout")...).succeed()
+	work := phaseValues(p, 0, profile.Compute)
+	assert.Less(t, work[0], work[1]/2, "the loop's time leaves its phase's work too")
+	assert.Less(t, p.Usage.Blocked[0], p.Usage.Blocked[1]/2)
 }
 
 func (v verdictSuite) testEventLoop(t *testing.T) {

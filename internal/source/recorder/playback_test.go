@@ -1,7 +1,6 @@
 package recorder_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -37,6 +36,9 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("slow loops", p.testSlowLoops)
 	t.Run("a slow rank that polls", p.testPollingCulprit)
 	t.Run("sending loops", p.testSendingLoops)
+	t.Run("loops that time out", p.testTimeouts)
+	t.Run("loops that hear from others", p.testLoopsThatReceive)
+	t.Run("loops of two paces", p.testPaces)
 	t.Run("stolen time", p.testStolenTime)
 	t.Run("long run", p.testLongRun)
 	t.Run("clocks", p.testClocks)
@@ -178,144 +180,6 @@ func (p played) testExactTimes(t *testing.T) {
 	assert.InDeltaSlice(t, []float64{0.9, 0}, a.Profile.Steps.Waiting, 0.002)
 	assert.InDeltaSlice(t, []float64{0.2, 0.2}, a.Profile.Steps.Transfer, 0.002)
 	assert.InDeltaSlice(t, []float64{0, 0.9}, a.Profile.Steps.Caused, 0.002)
-}
-
-// polling returns ten steps. Rank 1 works for all of each and sends. Rank 0 works for a fifth, and then polls
-// for that message with the given pause. Any further ranks work for a fifth, and wait for rank 1 in an Allreduce.
-func polling(size int, pause time.Duration) []playback.Rank {
-	const step = 50 * ms
-	ranks := make([]playback.Rank, size)
-	for start := time.Duration(0); start < 10*(step+ms); start += step + ms {
-		sent, end := start+step, start+step+ms
-		ranks[0].Events = append(ranks[0].Events, playback.Event{Enters: start + step/5, Leaves: sent, Call: playback.Poll, Peers: [2]int32{1}, PollNanos: int32(pause)})
-		ranks[1].Events = append(ranks[1].Events, playback.Event{Enters: sent, Leaves: sent, Call: playback.Send})
-		for rank := range ranks {
-			enters := start + step/5
-			if rank < 2 {
-				enters = sent + pause
-			}
-			ranks[rank].Events = append(ranks[rank].Events, playback.Event{Enters: enters, Leaves: end, Call: playback.Allreduce})
-		}
-	}
-	for rank := range ranks {
-		ranks[rank].Events = append(ranks[rank].Events, playback.Event{Enters: 10 * (step + ms), Call: playback.Finalize})
-	}
-	return ranks
-}
-
-func (p played) testBusyLoops(t *testing.T) {
-	for _, pause := range []time.Duration{2 * us, 400 * us} {
-		a := analyzeFolder(t, p.play(t, polling(2, pause)))
-		assert.Equal(t, profile.Incomplete, a.Status(), pause)
-		assert.Equal(t, []int{0}, a.Pollers, pause)
-		assert.InDelta(t, 0.2, a.Timing.Polling, 0.02, pause)
-		assert.InDelta(t, 0.5, a.Profile.Values(profile.Compute)[0], 0.01, pause)
-	}
-
-	a := analyzeFolder(t, p.play(t, polling(5, 2*us)))
-	assert.Equal(t, []int{1}, a.Decider.Outliers, "rank 0 may only be waiting")
-	assert.Less(t, a.Profile.Steps.Caused[0], 0.01*a.Profile.Steps.Caused[1])
-
-	both := polling(2, 20*us)
-	for i := 0; i < len(both[1].Events)-1; i += 2 {
-		both[1].Events[i] = both[0].Events[i]
-		both[1].Events[i].Peers[0] = 0
-	}
-	assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, both)).Status(), "ranks that poll for each other are at work")
-
-	gaveUp := polling(2, 20*us)
-	gaveUp[0].Events[0].Peers[1] = playback.InVain
-	assert.Equal(t, profile.Incomplete, analyzeFolder(t, p.play(t, gaveUp)).Status(), "a loop that waits may time out once")
-	for _, step := range []int{3, 6, 9} {
-		gaveUp[0].Events[2*step].Peers[1] = playback.InVain
-	}
-	assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, gaveUp)).Status(), "a loop that often ends without a message has work to do")
-}
-
-// Rank 1 works for 10 s. Rank 0 looks for its message once, works for 2 s, and then polls with a delay.
-func (p played) testSlowLoops(t *testing.T) {
-	const end = 10 * time.Second
-	for _, pause := range []time.Duration{ms, 2 * ms, 20 * ms, 400 * ms} {
-		ranks := []playback.Rank{
-			{Events: []playback.Event{
-				{Enters: ms, Leaves: 2 * ms, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(ms)},
-				{Enters: end / 5, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}, PollNanos: int32(pause)}, {Enters: end, Call: playback.Finalize},
-			}},
-			{Events: []playback.Event{{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize}}},
-		}
-		p.assertUserDecides(t, ranks, 4-pause.Seconds()/2, pause.String()) // the last pause outlasts rank 1's work
-	}
-}
-
-// assertUserDecides takes a job of 10 s in which rank 0 works for 2 s, and then runs in a loop of polls while rank 1 works.
-func (p played) assertUserDecides(t *testing.T, ranks []playback.Rank, secondsInDoubt float64, loop string) {
-	t.Helper()
-	t.Setenv("OUTLIERPROBE_POLLS", "")
-	a := analyzeFolder(t, p.play(t, ranks))
-	assert.Equal(t, profile.Incomplete, a.Status(), loop)
-	assert.InDelta(t, secondsInDoubt, a.Timing.Polling, 0.05, loop)
-
-	t.Setenv("OUTLIERPROBE_POLLS", "wait")
-	a = analyzeFolder(t, p.play(t, ranks))
-	assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01, loop)
-	assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, loop)
-
-	t.Setenv("OUTLIERPROBE_POLLS", "work")
-	assert.Equal(t, profile.Balanced, analyzeFolder(t, p.play(t, ranks)).Status(), loop)
-}
-
-// Rank 1's burst is known only as far as its next poll, so it is the heavier from 1.1 times rank 0's 2 s on.
-func (p played) testPollingCulprit(t *testing.T) {
-	const end, pause = 10 * time.Second, int32(100 * us)
-	ranks := []playback.Rank{
-		{Events: []playback.Event{{Enters: end / 5, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}, PollNanos: pause}, {Enters: end, Call: playback.Finalize}}},
-		{Events: []playback.Event{
-			{Leaves: end, Call: playback.Poll, Peers: [2]int32{0, playback.InVain}, PollNanos: pause},
-			{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize},
-		}},
-	}
-	a := analyzeFolder(t, p.play(t, ranks))
-	assert.Equal(t, profile.Incomplete, a.Status())
-	assert.InDelta(t, 3.9, a.Timing.Polling, 0.05)
-
-	t.Setenv("OUTLIERPROBE_POLLS", "wait")
-	a = analyzeFolder(t, p.play(t, ranks))
-	assert.InDeltaSlice(t, []float64{2, 10}, a.Profile.Values(profile.Compute), 0.01)
-	assert.InDeltaSlice(t, []float64{0, 7.8}, a.Profile.Steps.Caused, 0.05)
-}
-
-// sending returns a rank that works until start, and then sends to rank 1 after each period of polls, until rank 1's message comes at the end.
-func sending(start, end, period, pause time.Duration) (r playback.Rank) {
-	for ; start+period < end; start += period {
-		r.Events = append(r.Events,
-			playback.Event{Enters: start, Leaves: start + period, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(pause)},
-			playback.Event{Enters: start + period, Leaves: start + period, Call: playback.Send, Peers: [2]int32{1}})
-	}
-	r.Events = append(r.Events,
-		playback.Event{Enters: start, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}, PollNanos: int32(pause)}, playback.Event{Enters: end, Call: playback.Finalize})
-	return r
-}
-
-func (p played) testSendingLoops(t *testing.T) {
-	const end = 10 * time.Second
-	worker := playback.Rank{Events: []playback.Event{{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize}}}
-	for _, loop := range []struct{ period, pause time.Duration }{{100 * ms, 100 * ms}, {100 * ms, 20 * us}, {time.Second, 10 * ms}, {5 * time.Second, 10 * ms}} {
-		p.assertUserDecides(t, []playback.Rank{sending(end/5, end, loop.period, loop.pause), worker}, 4, fmt.Sprint(loop))
-	}
-
-	t.Setenv("OUTLIERPROBE_POLLS", "")
-	const period = 100 * ms
-	a := analyzeFolder(t, p.play(t, []playback.Rank{sending(end/5, end, 10*ms, 400), worker}))
-	assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, "a loop that only polls and sends is waiting")
-
-	var consumer playback.Rank
-	for at := period; at < end; at += period {
-		consumer.Events = append(consumer.Events, playback.Event{Enters: at, Leaves: at, Call: playback.Recv})
-	}
-	consumer.Events = append(consumer.Events, worker.Events...)
-	a = analyzeFolder(t, p.play(t, []playback.Rank{sending(0, end, period, period), consumer}))
-	assert.Equal(t, profile.Balanced, a.Status(), "a rank that feeds another, and looks for its word to stop, is at work")
-	assert.Zero(t, a.Timing.Polling)
 }
 
 // Rank 1's virtual core runs for half of the time, so the same work takes it twice as long.

@@ -67,6 +67,19 @@ static void heartbeat_poll(void) {
     MPI_Recv(&data, 1, MPI_INT, 1, 0, WORLD, IGNORE);
 }
 
+// Rank 0 sleeps between its tests, and blocks for the request when that has taken nearly as long as rank 1's work.
+static void time_out(void) {
+    MPI_Request request;
+    int got, done = 0;
+    MPI_Pcontrol(1);
+    if (rank == 1) usleep(500000);
+    MPI_Irecv(&got, 1, MPI_INT, 1 - rank, 0, WORLD, &request);
+    MPI_Send(&data, 1, MPI_INT, 1 - rank, 0, WORLD);
+    for (double end = MPI_Wtime() + 0.45; MPI_Test(&request, &done, IGNORE), !done && MPI_Wtime() < end;) usleep(2000);
+    MPI_Wait(&request, IGNORE);
+    MPI_Pcontrol(0);
+}
+
 // The ranks are slow in turn, and each waits for a flag that the other sets in its window.
 static void wait_for_flags(void) {
     int *flag;
@@ -185,6 +198,7 @@ int main(int argc, char **argv) {
     if (IS("doze")) dozing_poll();
     if (IS("busy")) busy_poll();
     if (IS("heartbeat")) heartbeat_poll();
+    if (IS("timeout")) time_out();
     if (IS("flags")) wait_for_flags();
     if (IS("turns")) pass_turns();
     if (IS("overlap")) overlap_collective();

@@ -5,7 +5,7 @@
 #define MAGIC "OPCOUNT\n"
 enum { FORMAT_VERSION = 2, MAX_PHASES = 128, SIZE_BINS = 64 };
 enum { STATE_RUNNING = 1, STATE_FINALIZED, STATE_ABORTED, STATE_EXITED, STATE_FOREIGN };
-enum { FLAG_OVERLAP = 1, FLAG_SPILLED = 2, FLAG_MANY_PHASES = 4, FLAG_OUT_OF_MEMORY = 8, FLAG_MANY_THREADS = 16 };
+enum { FLAG_OVERLAP = 1, FLAG_SPILLED = 2, FLAG_MANY_PHASES = 4, FLAG_OUT_OF_MEMORY = 8, FLAG_MANY_THREADS = 16, FLAG_LOOPS_WAIT = 32 };
 enum { KIND_THREAD = 1, KIND_PEERS, KIND_PROCESS, KIND_PHASE_NAMES, KIND_SNAPSHOTS, KIND_ANCHORED };
 
 struct header {
@@ -51,8 +51,9 @@ struct phase_name { char text[PHASE_NAME_SIZE]; uint8_t holds; };
 // What a thread is doing; ../waits/state.go explains the kinds and the fields. Times are ticks.
 enum { WORKING = 2, IN_OWN_FILE, IN_SHARED_FILE, IN_LOCAL_CALL, ON_PEERS, ON_PARTNERS, ON_ANYONE, ON_ANOTHER_JOB, ON_MEMBERS, ON_ALL_MEMBERS, ON_MEMBERS_PROGRESS };
 enum { STATE_IS_OPEN = 0x80, STATE_DOZES = 0x40 }; // a state is open while its run of polls goes on
-enum { STATE_IN_SENDING_LOOP = STATE_DOZES };       // the same bit, on a state of work
-enum { MAX_PEERS = 4, SITE_BITS = 9 };
+enum { STATE_IN_BROKEN_LOOP = STATE_DOZES };       // the same bit, on a state of work
+enum { STATE_MAY_GO_ON = 0x20 };                   // its run of polls has ended, but perhaps not the loop around it
+enum { MAX_PEERS = 4, NO_PEER = -1, SITE_BITS = 9 };
 
 struct state {
     uint8_t kind, phase;
@@ -62,7 +63,7 @@ struct state {
     union { float blocked, earlier_end; };
     union { float in_file, queued_in_call; };
     uint32_t comm, sequence;
-    union { int32_t peers[MAX_PEERS]; struct { int32_t polled; float period; }; };
+    union { int32_t peers[MAX_PEERS]; struct { int32_t polled; float loop_pause; }; };
     union { float longest_call, poll_pause; };
     uint64_t site;
 };

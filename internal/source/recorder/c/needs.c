@@ -8,6 +8,8 @@ static struct posted { MPI_Request request; struct need need; } posted[1 << REQU
 
 static inline struct posted *place_of(MPI_Request request) { return &posted[request * 0x9E3779B97F4A7C15u >> (64 - REQUEST_BITS)]; }
 
+static inline uint64_t bit_of(uint64_t key) { return 1ull << (key * 0x9E3779B97F4A7C15u >> 58); }
+
 // Before a call has succeeded its communicator may be invalid, and asking about it would raise the program's error handler.
 static inline struct comm *comm_if_safe(struct thread *t, MPI_Comm handle, bool is_collective) {
     struct comm *comm = t->frame ? cached_comm(t, handle) : comm_of(t, handle);
@@ -57,7 +59,7 @@ void post(const struct handles *request, struct need need) {
 
 void restart(struct thread *t, MPI_Request before, MPI_Request now) {
     struct posted entry = *place_of(before);
-    forget_sending_loop(t->line); // the request may be a receive
+    forget_broken_loop(t->line); // the request may be a receive
     if (entry.request != before) entry.need = NEED(ON_ANYONE);
     if (entry.need.kind >= ON_MEMBERS && entry.need.slot < MAX_COMMS) entry.need = next_collective(t, entry.need);
     *place_of(now) = (struct posted){now, entry.need};
@@ -77,7 +79,10 @@ void wait_for(struct thread *t, struct need need) {
     if (need.kind == ON_PEERS) now->peers[0] = need.peers[0], now->peers[1] = need.peers[1], now->peers[2] = now->peers[3] = NO_PEER;
 }
 
-HOT void wait_on_peers(struct thread *t, MPI_Comm handle, int dest, int source) { wait_for(t, on_peers(t, handle, dest, source)); }
+HOT void wait_on_peers(struct thread *t, MPI_Comm handle, int dest, int source) {
+    if (dest == MPI_PROC_NULL) t->awaited = bit_of((uint64_t)source << 32 ^ handle);
+    wait_for(t, on_peers(t, handle, dest, source));
+}
 
 HOT void wait_on_members(struct thread *t, MPI_Comm handle, int kind) { wait_for(t, on_members(t, handle, kind)); }
 
@@ -88,6 +93,7 @@ void wait_for_requests(struct thread *t, int count, const struct handles *reques
     for (int i = 0; requests && i < count && i < MAX_INSPECTED_REQUESTS; i++) {
         MPI_Request handle = handle_at(requests, i);
         if (handle == MPI_REQUEST_NULL) continue;
+        t->awaited |= bit_of(handle);
         const struct posted *entry = place_of(handle);
         struct need need = entry->request == handle ? entry->need : NEED(ON_ANYONE);
         if (need.kind == ON_PEERS) {

@@ -188,9 +188,10 @@ struct thread {
     // A run of polls.
     bool poll_missed;
     bool follows_poll, polls_nothing; // of this poll: the call before it was one that missed; all its requests are null
-    unsigned tight_polls;
+    unsigned tight_polls, idle_pauses;
     uint64_t idle_ticks, cpu_mark_ticks, cpu_mark_nanos;
-    uint8_t trusted_loops[64]; // by place: how many more of its busy loops count as work
+    // Sets of requests and sources, a bit for each by its hash: of this call, and of the run of polls that it belongs to or ends.
+    uint64_t awaited, polled;
 
     struct unlearnt { bool is_set, is_collective; MPI_Comm handle; } unlearnt; // the communicator of this call
     struct { MPI_Comm handle; struct comm *comm; } latest; // the entry of comms that was last asked for
@@ -218,12 +219,12 @@ static inline void count_ticks(struct thread *t, uint64_t spent) {
 
 // ---- loops.c: loops that run between their polls.
 
-extern enum busy_loops { LOOPS_IN_DOUBT, LOOPS_WAIT, LOOPS_WORK } busy_loops; // as the user says
+extern bool loops_work; // as the user says
 void loops_start(void);
-void extend_busy_loop(struct timeline *line, uint64_t pause, void *site);
-void end_busy_loop(struct thread *t, bool found);
-void break_off_loop(struct timeline *line);
-void end_sending_loop(struct thread *t);
+void extend_busy_loop(struct timeline *line, uint64_t pause);
+void break_off_loop(struct thread *t, uint64_t now);
+void pass_call_in_loop(struct timeline *line);
+void end_loops(struct thread *t, uint64_t entered);
 
 // ---- comm.c: what is known of a communicator.
 
@@ -235,7 +236,7 @@ struct comm {
     int degree, *neighbors;
     int slot; // in process->comms, where those with the same members share one
 };
-enum { NO_PEER = -1, NO_COMM_SLOT = -1, SLOT_OF_TWO_JOBS = -2 };
+enum { NO_COMM_SLOT = -1, SLOT_OF_TWO_JOBS = -2 };
 void comms_start(void);
 void learn_world(void);
 void comms_end(void);

@@ -89,24 +89,25 @@ static inline void begin(struct thread *t, uint64_t now, void *site) {
     t->line->snapshots->now.call = t->call + 1;
     t->line->snapshots->now.site = (word)site;
     t->unlearnt.is_set = false;
+    t->awaited = 0;
     t->totals->since = now;
     __atomic_store_n(&t->totals->call, t->call + 1, __ATOMIC_RELEASE);
 }
 
 // The idle pauses of a loop that found nothing were work, such as reading a file.
-static __attribute__((noinline)) void give_up_polls(struct thread *t) {
+static __attribute__((noinline)) void give_up_polls(struct thread *t, uint64_t now) {
     struct timeline *line = t->line;
-    end_polls(line, line->since, t->idle_ticks == 0);
+    end_polls(line, false);
+    break_off_loop(t, now);
     line->work += t->idle_ticks, line->blocked += t->idle_ticks, line->snapshots->blocked += t->idle_ticks;
     if (t->tight_polls >= POLLS_THAT_PROVE_SPINNING) end_burst(line, line->run.ticks);
-    break_off_loop(line);
 }
 
 HOT struct thread *enter(unsigned call, void *frame, void *site) {
     struct thread *t = claim(call, frame);
     if (!t) return NULL;
     uint64_t now = ticks();
-    if (unlikely(t->line->polling)) give_up_polls(t);
+    if (unlikely(t->line->polling)) give_up_polls(t, now);
     t->totals->poll = 0;
     work_ends(t->line, now);
     begin(t, now, site);
@@ -139,10 +140,14 @@ HOT void leave(struct thread *t) {
     if (!end_call(t)) return;
     count_site(t);
     const struct state *now = &t->line->snapshots->now;
-    if (unlikely(t->line->sending_loop.first.site) && !has_only_sent(t->line)) forget_sending_loop(t->line);
+    if (unlikely(t->line->broken_loop.first.site)) {
+        // A loop that times out and then blocks for the same thing has waited for it all along.
+        if (t->awaited & t->polled) end_loops(t, entered);
+        else pass_call_in_loop(t->line);
+        t->polled = 0;
+    }
     if (now->kind <= IN_LOCAL_CALL) return;
     if (t->line->anchored && now->kind == ON_ALL_MEMBERS && now->comm == WORLD_KEY) set_anchor(t->line, now->sequence);
-    if (unlikely(t->line->loop.start)) end_busy_loop(t, false);
     end_burst(t->line, entered);
 }
 
@@ -173,7 +178,7 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
         } else {
             bool interrupted = pause < long_pause;
             if (idle && t->poll_missed) {
-                t->idle_ticks += pause;
+                t->idle_ticks += pause, t->idle_pauses++;
                 if (line->polling) interrupted = note_idle_pause(line, now), worked = false;
             } else if (!t->poll_missed) {
                 t->totals->poll = 0;
@@ -187,8 +192,8 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
     }
     if (worked) work_ends(line, now);
     t->follows_poll = line->polling, t->polls_nothing = false;
-    if (worked && (line->polling || line->loop.start) && busy_loops != LOOPS_WORK) extend_busy_loop(line, pause, site);
-    if (!line->polling) begin_polls(line, site);
+    if (worked && (line->polling || line->loop.start) && !loops_work) extend_busy_loop(line, pause);
+    if (!line->polling) begin_polls(line, site), t->polled = 0;
     begin(t, now, site);
     return t;
 }
@@ -198,25 +203,26 @@ HOT void leave_poll(struct thread *t, bool found) {
     struct thread_totals *totals = t->totals;
     found = found && !t->polls_nothing;
     if (found) {
-        end_polls(t->line, t->line->since, true);
+        end_polls(t->line, true);
+        t->polled = 0;
         count_site(t);
     }
     if (found && t->line->snapshots->now.kind > IN_LOCAL_CALL) {
-        if (t->line->sending_loop.first.site) end_sending_loop(t);
-        if (t->line->loop.start) end_busy_loop(t, true);
+        if (unlikely(t->line->broken_loop.first.site || t->line->loop.start)) end_loops(t, t->line->since);
         end_burst(t->line, t->line->run.ticks);
     }
     if (unlikely(!totals->poll)) {
         if (found) return;
         totals->poll_since = totals->since;
-        t->idle_ticks = t->tight_polls = 0;
+        t->idle_ticks = t->idle_pauses = t->tight_polls = 0;
     }
     if (!found) {
         totals->poll = t->call + 1;
+        t->polled |= t->awaited;
         t->poll_missed = true;
     }
     if (unlikely(t->idle_ticks) && (found || t->tight_polls >= POLLS_THAT_PROVE_SPINNING)) {
         count_ticks(t, t->idle_ticks);
-        t->idle_ticks = 0;
+        t->idle_ticks = t->idle_pauses = 0;
     }
 }

@@ -162,25 +162,28 @@ static void end_as_call(struct state *state, const struct state *call, double un
     state->work = call->work, state->earlier = call->earlier, state->earlier_end = call->earlier_end + state->since;
 }
 
-// Gives the states of a run of polls their end. Its idle pauses were waiting if pauses_waited.
-__attribute__((noinline)) void close_polls(struct timeline *line, uint64_t now, bool pauses_waited) {
-    struct state call = call_state(line, line->work, line->run.ticks, now), *state;
+// Gives the states of a run of polls their end. Its idle pauses were waiting if it has found something.
+__attribute__((noinline)) void close_polls(struct timeline *line, bool found) {
+    struct state call = call_state(line, line->work, line->run.ticks, line->since), *state;
     for (struct walk w = walk_back_to(line, line->run.ticks); (state = previous_state(&w));) {
         if (!(state->kind & STATE_IS_OPEN)) continue;
         state->kind &= ~STATE_IS_OPEN;
-        if (state->kind == WORKING && !pauses_waited) continue;
+        if (state->kind == WORKING && !found) continue;
         if (state->kind == WORKING) {
             state->kind = (call.kind < IN_LOCAL_CALL ? ON_ANYONE : call.kind) | STATE_DOZES;
             state->queued_in_call = state->poll_pause = 0; // as work, it had other fields there
         }
-        end_as_call(state, &call, now - w.instant);
+        if (!found) state->kind |= STATE_MAY_GO_ON;
+        end_as_call(state, &call, line->since - w.instant);
     }
 }
 
 // Rewrites the work in a busy loop, which has just found what it polled for, as a part of that call.
-__attribute__((noinline)) void mark_busy_loop(struct timeline *line, const struct busy_loop *loop, bool is_in_doubt) {
+__attribute__((noinline)) void mark_busy_loop(struct timeline *line, const struct busy_loop *loop) {
     struct state call = call_state(line, loop->work_before, loop->start, line->since), *state;
-    call.poll_pause = is_in_doubt ? (float)loop->pause_ticks / loop->pauses : 0;
+    call.poll_pause = (float)loop->pause_ticks / loop->pauses;
+    call.queued_in_call = line->queued;
+    call.kind |= STATE_MAY_GO_ON | (2 * line->blocked > line->work ? STATE_DOZES : 0);
     for (struct walk w = walk_back_to(line, loop->start); (state = previous_state(&w));) {
         if (state->kind != WORKING || w.instant < loop->start) continue;
         call.phase = state->phase;
@@ -194,18 +197,18 @@ __attribute__((noinline)) void mark_busy_loop(struct timeline *line, const struc
 __attribute__((noinline)) void prolong_polls(struct timeline *line, uint64_t start) {
     struct state *state;
     for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));)
-        if (state->kind > IN_LOCAL_CALL && state->call == line->snapshots->now.call && w.instant >= start && w.instant < line->since)
-            state->until = line->since - w.instant;
+        if (state->kind & STATE_MAY_GO_ON && w.instant >= start && w.instant < line->since) state->until = line->since - w.instant;
 }
 
 // Notes on the work since start that it was in a loop that has just found what it polled for. That leaves it work.
-__attribute__((noinline)) void doubt_sending_loop(struct timeline *line, uint64_t start, float period) {
+__attribute__((noinline)) void doubt_broken_loop(struct timeline *line, uint64_t start, float pause) {
     const struct state *poll = &line->snapshots->now;
-    bool has_one_peer = poll->kind == ON_PEERS && (poll->peers[0] == NO_PEER || poll->peers[1] == NO_PEER);
-    int32_t polled = has_one_peer ? poll->peers[poll->peers[0] == NO_PEER] : NO_PEER;
     struct state *state;
-    for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));)
-        if (state->kind == WORKING && w.instant >= start) state->polled = polled, state->period = period, state->kind |= STATE_IN_SENDING_LOOP;
+    for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));) {
+        if (state->kind != WORKING || w.instant < start) continue;
+        state->kind |= STATE_IN_BROKEN_LOOP;
+        state->call = poll->call, state->site = poll->site, state->polled = only_peer(poll), state->loop_pause = pause;
+    }
 }
 
 // What a thread did before its first call is not known. It counts as one burst, which its CPU clock splits.
@@ -216,7 +219,7 @@ void timeline_resume(struct timeline *line) {
 
 void timeline_suspend(struct timeline *line) {
     uint64_t now = ticks();
-    if (line->polling) end_polls(line, line->since, false);
+    if (line->polling) end_polls(line, false);
     work_ends(line, now);
     end_burst(line, now);
     line->snapshots->has_ended = true;

@@ -24,12 +24,16 @@ struct timeline {
     // Parts of this burst in which the thread polled in vain and ran in between: mostly briefly, or for longer and alike each
     // time. loop.start is 0 while there is neither.
     struct busy_loop { uint64_t start, work_before, pauses, pause_ticks, latest_poll; } loop, slow_loop;
-    uint64_t loop_site;
     uint64_t earlier_work; // of all bursts before this one
-    // Where the latest run of polls began, the work of its burst until then, and the thread's totals.
-    struct run_of_polls { uint64_t site, phase, ticks, burst_work, work, queued, blocked; } run;
+    // Where the latest run of polls began, and the thread's work until then.
+    struct run_of_polls { uint64_t site, phase, ticks, work; } run;
     // Runs of polls that began at one place since start and found nothing, from first on after alike periods. first.site is 0 while there are none.
-    struct sending_loop { struct run_of_polls first, latest; uint64_t start, periods, receives; } sending_loop;
+    struct broken_loop {
+        struct run_of_polls first, latest;
+        uint64_t start, periods, receives;
+        uint64_t dense_pause; // between two polls, if a period has many
+        int32_t polled;
+    } broken_loop;
     uint64_t capacity;
     struct core_mark core_mark;
     uint64_t burst_count;
@@ -49,10 +53,10 @@ void timeline_resume(struct timeline *line);
 void note_work(struct timeline *line, uint64_t now);
 void note_call(struct timeline *line, uint64_t now);
 bool note_idle_pause(struct timeline *line, uint64_t now);
-void close_polls(struct timeline *line, uint64_t now, bool pauses_waited);
-void mark_busy_loop(struct timeline *line, const struct busy_loop *loop, bool is_in_doubt);
+void close_polls(struct timeline *line, bool found);
+void mark_busy_loop(struct timeline *line, const struct busy_loop *loop);
 void prolong_polls(struct timeline *line, uint64_t start);
-void doubt_sending_loop(struct timeline *line, uint64_t start, float period);
+void doubt_broken_loop(struct timeline *line, uint64_t start, float pause);
 
 // ---- anchored.c
 
@@ -95,20 +99,18 @@ static inline void end_burst(struct timeline *line, uint64_t entered) {
 }
 
 static inline void begin_polls(struct timeline *line, void *site) {
-    const struct snapshots *s = line->snapshots;
     line->polling = true;
-    line->run = (struct run_of_polls){(word)site, header->phase, line->since, line->work, line->earlier_work + line->work, s->queued, s->blocked};
+    line->run = (struct run_of_polls){(word)site, header->phase, line->since, line->earlier_work + line->work};
 }
 
-// Says whether the call that has just ended can be a part of the sending loop.
-static inline bool has_only_sent(const struct timeline *line) {
-    const struct snapshots *s = line->snapshots;
-    return (s->now.kind == IN_LOCAL_CALL || s->now.kind == ON_PEERS) && s->receives == line->sending_loop.receives;
+// Returns the one rank that a call needs, or NO_PEER.
+static inline int32_t only_peer(const struct state *call) {
+    return call->kind == ON_PEERS && (call->peers[0] == NO_PEER || call->peers[1] == NO_PEER) ? call->peers[call->peers[0] == NO_PEER] : NO_PEER;
 }
 
-static inline void forget_sending_loop(struct timeline *line) { line->sending_loop.first.site = 0; }
+static inline void forget_broken_loop(struct timeline *line) { line->broken_loop.first.site = 0; }
 
-static inline void end_polls(struct timeline *line, uint64_t now, bool pauses_waited) {
-    if (unlikely(line->written > line->run.ticks)) close_polls(line, now, pauses_waited);
+static inline void end_polls(struct timeline *line, bool found) {
+    if (unlikely(line->written > line->run.ticks)) close_polls(line, found);
     line->polling = false;
 }

@@ -118,29 +118,16 @@ func (r *Record) finalWait(elapsed float64) float64 {
 func (w world) profile(running bool) *profile.Profile {
 	p := &profile.Profile{Title: w[0].command, Source: "run", Ranks: w[0].ranks, Elapsed: w.elapsed()}
 	crowds := w.crowds()
-	allShare := w.allShareCores(crowds)
-	p.Metrics = w.metrics(func(r *Record) span {
-		s := span{r.whole.elapsed + r.finalWait(p.Elapsed), r.whole.mpi + r.finalWait(p.Elapsed), r.whole.bytes}
-		if allShare { // whom the scheduler keeps waiting says nothing of the ranks' work
-			s.elapsed = max(s.mpi, s.elapsed-r.queued)
-		}
-		return s
-	})
+	w.setTotals(p, crowds)
 	p.Records = make([]profile.Record, p.Ranks)
 	var sizes profile.SizeCounts
 	for _, r := range w {
 		p.Records[r.rank].Host = r.host
-		for _, call := range r.calls {
-			if call.Name == r.last.Name {
-				call.Seconds += r.finalWait(p.Elapsed)
-			}
-			p.Calls = append(p.Calls, call)
-		}
 		for bin, n := range r.sizes {
 			sizes[bin] = add(sizes[bin], uint64(n))
 		}
 	}
-	p.MessageSizes, p.Phases = sizes.Bins(), w.phases()
+	p.MessageSizes = sizes.Bins()
 	p.Interrupted, p.Notes = w.interruption(running), w.notes(crowds)
 	if slices.ContainsFunc(w, func(r *Record) bool { return r.state != stateFinalized }) {
 		p.LastCalls = w.lastCalls()
@@ -150,6 +137,27 @@ func (w world) profile(running bool) *profile.Profile {
 	w.addMargins(p)
 	w.addSteps(p, crowds)
 	return p
+}
+
+// setTotals sets the times and the bytes of the run, of its phases and of its calls.
+func (w world) setTotals(p *profile.Profile, crowds []cores.Crowd) {
+	allShare := w.allShareCores(crowds)
+	p.Metrics = w.metrics(func(r *Record) span {
+		s := span{r.whole.elapsed + r.finalWait(p.Elapsed), r.whole.mpi + r.finalWait(p.Elapsed), r.whole.bytes}
+		if allShare { // whom the scheduler keeps waiting says nothing of the ranks' work
+			s.elapsed = max(s.mpi, s.elapsed-r.queued)
+		}
+		return s
+	})
+	p.Phases, p.Calls = w.phases(), nil
+	for _, r := range w {
+		for _, call := range r.calls {
+			if call.Name == r.last.Name {
+				call.Seconds += r.finalWait(p.Elapsed)
+			}
+			p.Calls = append(p.Calls, call)
+		}
+	}
 }
 
 // addMargins adds what the ranks did before and after the run.

@@ -45,6 +45,7 @@ const (
 	flagManyPhases              // there were more phases than fit
 	flagOutOfMemory             // some calls or bytes went uncounted
 	flagManyThreads             // some threads took no snapshots
+	flagLoopsWait               // the user says that loops only wait between their polls
 )
 
 const (

@@ -26,6 +26,7 @@ type Record struct {
 	whole           span
 	queued, blocked float64 // seconds outside MPI that it waited for a core, and that it was blocked
 	phases          map[phaseID]span
+	phaseIDs        map[uint8]phaseID // by the number in a state
 	calls           []profile.Call
 	traffic         []profile.Flow
 	omitted         profile.OmittedTraffic
@@ -67,7 +68,7 @@ func Parse(data []byte) (*Record, error) {
 	r.timeline, r.anchored, r.habits = f.timeline(end), f.ownAnchored(), f.habits()
 	f.closeOpenCalls(end)
 	r.whole = f.span(ticksBetween(f.Start, end), anyPhase, r.timeline)
-	r.phases = f.phases(r.timeline)
+	r.phases, r.phaseIDs = f.phases(r.timeline)
 	r.readProcess(f)
 	r.readSamples(f)
 	r.calls, r.traffic = f.callTotals(), f.traffic()
@@ -176,8 +177,7 @@ func (f *file) span(ticks uint64, phase int, t *timeline) span {
 	return s
 }
 
-func (f *file) phases(t *timeline) map[phaseID]span {
-	var phases map[phaseID]span
+func (f *file) phases(t *timeline) (phases map[phaseID]span, ids map[uint8]phaseID) {
 	named := slices.ContainsFunc(f.phaseNames, func(name phaseName) bool { return name.Holds })
 	for i := 1; i < maxPhases && f.Phases[i].Level != 0; i++ {
 		id := phaseID{level: f.Phases[i].Level}
@@ -185,12 +185,13 @@ func (f *file) phases(t *timeline) map[phaseID]span {
 			id = phaseID{name: text(f.phaseNames[i].Text[:])}
 		}
 		if phases == nil {
-			phases = map[phaseID]span{}
+			phases, ids = map[phaseID]span{}, map[uint8]phaseID{}
 		}
+		ids[uint8(i)] = id
 		s, before := f.span(f.Phases[i].Ticks, i, t), phases[id]
 		phases[id] = span{before.elapsed + s.elapsed, before.mpi + s.mpi, before.bytes + s.bytes}
 	}
-	return phases
+	return phases, ids
 }
 
 func (f *file) callTotals() []profile.Call {

@@ -12,10 +12,11 @@ const (
 	stateBytes  = 64
 	stateIsOpen = 0x80
 	stateDozes  = 0x40
+	stateFlags  = 0xe0
 	maxInstants = 1 << 16
 	siteSlots   = 512
 
-	stateInSendingLoop = stateDozes // the same bit, on a state of work
+	stateInBrokenLoop = stateDozes // the same bit, on a state of work
 )
 
 // snapshotsHead is followed by the state now, the counts of siteSlots, and a state for each instant.
@@ -63,12 +64,12 @@ func (f *file) decodeState(data []byte) waits.State {
 	}
 	isPeer := func(rank int32) bool { return rank >= waits.NoPeer && int64(rank) < int64(f.Ranks) }
 	s := waits.State{
-		Kind: waits.Kind(data[0] &^ (stateIsOpen | stateDozes)), Phase: data[1] % maxPhases, Call: binary.LittleEndian.Uint16(data[2:]),
+		Kind: waits.Kind(data[0] &^ stateFlags), Phase: data[1] % maxPhases, Call: binary.LittleEndian.Uint16(data[2:]),
 		Since: seconds(1), Until: seconds(2), Work: seconds(3), Comm: word(7), Sequence: word(8), Site: binary.LittleEndian.Uint64(data[56:]),
 	}
 	if s.Kind < waits.Local {
 		s.Queued, s.Blocked, s.InFile, s.LongestCall = seconds(4), seconds(5), seconds(6), seconds(13)
-		if data[0]&stateInSendingLoop != 0 {
+		if data[0]&stateInBrokenLoop != 0 {
 			s.Peers[0], s.PollPause = int32(word(9)), seconds(10)
 			whole = whole && isPeer(s.Peers[0])
 		}

@@ -107,8 +107,15 @@ func (w world) addSteps(p *profile.Profile, crowds []cores.Crowd) {
 	for _, rank := range w.starved(job) {
 		job.Ranks[rank].Starved = true
 	}
+	job.LoopsWait = w.flagged(flagLoopsWait) != nil
 	steps, holdups := waits.Find(job)
 	p.Steps = steps
+	if job.LoopsWait {
+		for _, r := range w {
+			r.moveLoopTime(job.Ranks[r.rank].States)
+		}
+		w.setTotals(p, crowds)
+	}
 	w.moveQueuedTime(p, job)
 	w.explain(p, job, holdups)
 	if p.LastCalls == nil {

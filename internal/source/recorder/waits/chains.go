@@ -11,9 +11,6 @@ const (
 	clockSlack = 1e-6
 	// Between machines, a call may seem to end this share of its length too early.
 	crossMachineSlack = 0.25
-	manyPolls         = 8
-	// A loop that breaks off to send may only be waiting for a burst of this many of its periods. One that feeds a rank keeps its pace.
-	minPeriods = 1.5
 )
 
 // trust says how far different machines' states can be taken to be of one time.
@@ -76,19 +73,18 @@ func (c *chains) follow(instant int) {
 		}
 	}
 	c.spreadFromWorking()
+	c.findWorkingLoops(instant)
 	// Three kinds of call are work if they wait for nobody, and others may wait for that.
 	again, allSeen := false, !slices.ContainsFunc(c.states, func(s State) bool { return s.Kind <= Unknown })
 	for rank := range c.states {
 		s, r := &c.states[rank], &c.job.Ranks[rank]
 		switch {
-		case s.PollPause > 0 && r.States[instant].Kind == Working:
-			if root := c.root[rank]; root == noRank || c.states[root].Work <= minPeriods*s.PollPause {
-				r.States[instant].PollPause = 0
-				*s, again = r.States[instant], true
-			}
-		case s.PollPause > 0 && !c.mayPollForRoot(rank):
-			*s, again = s.asLoopWork(), true
+		case s.PollPause > 0 && c.job.LoopsWait && (c.mayPollForRoot(rank, instant) || c.waitedBefore(rank, instant)):
+			s.WasLoop, s.PollPause, s.QueuedInCall = true, 0, 0
 			r.States[instant] = *s
+		case s.PollPause > 0 && !c.mayPollForRoot(rank, instant):
+			c.putToWork(rank, instant)
+			again = true
 		case c.root[rank] != noRank:
 		case s.Kind == SharedFile:
 			s.Kind, again = OwnFile, true
@@ -100,18 +96,6 @@ func (c *chains) follow(instant int) {
 	if again {
 		c.spreadFromWorking()
 	}
-}
-
-// mayPollForRoot says whether a busy loop may only be waiting. Its root must stay outside MPI for many of its polls, or be in
-// one burst since the loop began: polling in vain itself if the loop is long, else outside MPI to its end. Ranks that all poll between small tasks are neither.
-func (c *chains) mayPollForRoot(rank int) bool {
-	if c.root[rank] == noRank {
-		return false
-	}
-	loop, root := &c.states[rank], &c.states[c.root[rank]]
-	pause := loop.PollPause
-	isLong, endsWithRoot := loop.Since+loop.Until > manyPolls*pause && loop.Until > pause, root.Until > pause && loop.Until < root.Until+2*pause
-	return root.Until > manyPolls*pause || root.Since >= loop.Since && (isLong || endsWithRoot)
 }
 
 func (c *chains) spreadFromWorking() {

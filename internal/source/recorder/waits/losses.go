@@ -41,7 +41,7 @@ const (
 type tally struct {
 	waiting                        [3]float64 // by reason
 	transfer, inFile, unattributed float64
-	queuedInCall, polling          float64
+	queuedInCall, polling, inLoop  float64
 	unseen, all, keptWaitingInTurn float64
 }
 
@@ -59,6 +59,7 @@ type counter struct {
 	usualBurst    float32
 	lagging       float64 // instants of all ranks at which they wait for no heavier rank, and in no collective
 	doubted       float64 // seconds of all ranks that may be passed on from a heavy rank, or from transfers
+	allWorking    float64
 	anyWorking    float64
 	manyWorking   float64
 	mostWorking   float64
@@ -115,6 +116,9 @@ func (c *counter) countStates() {
 	for rank := range c.states {
 		s, t := &c.states[rank], &c.tallies[rank]
 		t.all++
+		if s.WasLoop {
+			t.inLoop++
+		}
 		switch {
 		case s.Kind == Unknown:
 			t.unseen++
@@ -129,6 +133,7 @@ func (c *counter) countStates() {
 			t.transfer++
 		}
 	}
+	c.allWorking += float64(len(c.working))
 	c.anyWorking += float64(min(1, len(c.working)))
 	c.manyWorking += float64(min(1, len(c.working)/2))
 	if 2*len(c.working) > len(c.states) {

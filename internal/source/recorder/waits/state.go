@@ -50,7 +50,7 @@ var Never = float32(math.Inf(1))
 type State struct {
 	Kind  Kind
 	Phase uint8
-	Call  uint16 // from 1; 0 outside MPI
+	Call  uint16 // from 1; outside MPI 0, or the poll of a loop
 	// Since is how long before the instant the burst or the call began. Until is how long
 	// after it the rank next entered or left MPI, or ended a run of polls.
 	Since, Until float32
@@ -67,10 +67,13 @@ type State struct {
 	Comm, Sequence uint32   // the collective that is waited for, or else the latest one entered
 	Peers          [4]int32 // world ranks
 	Dozes          bool     // it sleeps between two polls
+	WasLoop        bool     // it is the call that [Find] made of a busy loop
+	polls          bool     // it is the work that was made of a busy loop
 	wasCall        bool     // it is the work that asQueuedWork made of a call
 	// PollPause is above 0 for a busy loop: one that polls until it finds something, and runs for about so long between two
 	// polls. That may be work or only bookkeeping. The totals have it as work.
-	// A loop that breaks off to send has the Kind Working, the time between its sends, and in Peers[0] the rank polled for, if known.
+	// A loop that breaks off for other calls has the Kind Working, and in Peers[0] the rank polled for, if known. Unless it polls
+	// many times between those calls, the pause is the time between them.
 	PollPause float32
 	Site      uint64 // the return address of the call
 }
@@ -91,12 +94,17 @@ func (s *State) asQueuedWork() State {
 
 // asLoopWork returns a busy loop's state as the end of the burst before it.
 func (s *State) asLoopWork() State {
-	return State{Kind: Working, Phase: s.Phase, Since: s.Since + s.Work, Until: s.Until, Work: s.Work + s.Since + s.Until, Comm: s.Comm, Sequence: s.Sequence}
+	work := State{Kind: Working, Phase: s.Phase, Since: s.Since + s.Work, Until: s.Until, Work: s.Work + s.Since + s.Until, Comm: s.Comm, Sequence: s.Sequence}
+	if work.Queued = min(s.QueuedInCall, work.Work); s.Dozes {
+		work.Blocked = work.Work - work.Queued
+	}
+	return work
 }
 
-// asLoopCall returns the work in a loop that breaks off to send as a wait for what it polls for.
+// asLoopCall returns the work in a loop that breaks off for other calls as a wait for what it polls for.
 func (s *State) asLoopCall() State {
 	call := State{Kind: OnPeers, Phase: s.Phase, Since: s.Since, Until: Never, PollPause: s.PollPause, Comm: s.Comm, Sequence: s.Sequence}
+	call.Call, call.Site, call.Dozes = s.Call, s.Site, s.Blocked > s.Work/2
 	if call.Peers = [4]int32{s.Peers[0], NoPeer, NoPeer, NoPeer}; s.Peers[0] == NoPeer {
 		call.Kind = OnPartners
 	}
@@ -141,4 +149,6 @@ type Job struct {
 	// SharedCores says that all ranks take turns on fewer cores. They then need at least Floor seconds for their work.
 	SharedCores bool
 	Floor       float64
+	// LoopsWait says that a busy loop waits wherever it may. It is then no longer in doubt.
+	LoopsWait bool
 }

@@ -31,9 +31,9 @@ const (
 // lost, unless that rank is only late from its own transfers.
 func (c *counter) steps() *profile.Steps {
 	job, ranks := c.job, float64(len(c.job.Ranks))
-	var waiting, direct, inTurn float64
+	var waiting, direct, inTurn, inLoops float64
 	for _, t := range c.tallies {
-		waiting, direct = waiting+sum(t.waiting[:]), direct+t.waiting[heavier]
+		waiting, direct, inLoops = waiting+sum(t.waiting[:]), direct+t.waiting[heavier], inLoops+t.inLoop
 	}
 	for i := range c.holdups {
 		if h := &c.holdups[i]; h.InTurn {
@@ -53,7 +53,8 @@ func (c *counter) steps() *profile.Steps {
 	if total >= unevenShare*all && total < clearShare*all {
 		c.doubted = max(c.doubted, (min(c.lagging, waiting-total)-jitterShare/4*c.transferring())*seconds)
 	}
-	if most := max(0, job.Length-job.Floor) * ranks; total*seconds > most {
+	floor := job.Floor * (1 - share(inLoops, inLoops+c.allWorking))
+	if most := max(0, job.Length-floor) * ranks; total*seconds > most {
 		seconds = most / total
 	}
 
@@ -81,12 +82,17 @@ func (c *counter) steps() *profile.Steps {
 	return s
 }
 
+// secondsInMPI includes the loops that count as waiting.
+func (c *counter) secondsInMPI(rank int) float64 {
+	return c.job.Ranks[rank].InMPI + c.job.Length*share(c.tallies[rank].inLoop, c.tallies[rank].all)
+}
+
 // secondsPerInstantInMPI goes by the exact time in MPI if nearly all of it was seen, which takes out most of the error of sampling.
 func (c *counter) secondsPerInstantInMPI() float64 {
 	var exact, seen, unseen float64
 	for rank, t := range c.tallies {
-		if r := &c.job.Ranks[rank]; r.States != nil {
-			exact, seen, unseen = exact+r.InMPI, seen+t.inMPI(), unseen+t.unseen
+		if c.job.Ranks[rank].States != nil {
+			exact, seen, unseen = exact+c.secondsInMPI(rank), seen+t.inMPI(), unseen+t.unseen
 		}
 	}
 	even := c.job.Length / float64(len(c.job.Instants))
@@ -132,7 +138,7 @@ func share(part, whole float64) float64 {
 // splitMPI shares out each rank's exact time in MPI as its instants there do.
 func (c *counter) splitMPI(s *profile.Steps) {
 	for rank, t := range c.tallies {
-		inMPI := c.job.Ranks[rank].InMPI
+		inMPI := c.secondsInMPI(rank)
 		waiting, seen := sum(t.waiting[:]), t.inMPI()
 		if t.unseen > 0 { // long states are seen more often, so the seen ones are no sample of the rest
 			t.unattributed += min(t.unseen, max(0, share(inMPI, c.job.Length)*t.all-seen))
