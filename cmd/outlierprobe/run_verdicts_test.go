@@ -135,8 +135,10 @@ func (v verdictSuite) testBusyLoop(t *testing.T) {
 		assert.Empty(t, a.Pollers)
 	}
 
-	a, report := v.judged(t, 2, v.odd, "timeout")
-	assert.NotEqual(t, profile.Balanced, a.Status(), report)
+	for _, loop := range []string{"timeout", "progress", "busy-flags"} {
+		a, report := v.judged(t, 2, v.odd, loop)
+		assert.NotEqual(t, profile.Balanced, a.Status(), "%s: %s", loop, report)
+	}
 	p := v.trial(t, profiled("--polls", "wait", "--", v.mpirun, "-n", "2", v.odd, "timeout")...).succeed()
 	work := phaseValues(p, 0, profile.Compute)
 	assert.Less(t, work[0], work[1]/2, "the loop's time leaves its phase's work too")

@@ -46,6 +46,7 @@ var paramTypes = map[string]struct{ plain, large string }{
 	"n":          {plain: "int"},
 	"dest":       {plain: "int"},
 	"source":     {plain: "int"},
+	"tag":        {plain: "int"},
 	"text":       {plain: "word"},
 	"root":       {plain: "int"},
 	"op":         {plain: "MPI_Op"},
@@ -70,6 +71,7 @@ const (
 	ownFile    = "NEED(IN_OWN_FILE)"
 	sharedFile = "NEED(IN_SHARED_FILE)"
 	onDest     = "on_peers(t, comm, dest, MPI_PROC_NULL)"
+	onMessage  = "on_message(t, comm, source, tag)" // only for a call that makes no request
 	onSource   = "on_peers(t, comm, MPI_PROC_NULL, source)"
 	onBoth     = "on_peers(t, comm, dest, source)"
 	members    = "on_members(t, comm, ON_MEMBERS)"
@@ -93,14 +95,14 @@ var calls = []call{
 	{names: "Isendrecv", params: "_ sendcount sendtype dest _ _ _ _ source _ comm newrequest", needs: onBoth, sends: sentToDest},
 	{names: "Sendrecv_replace", params: "_ sendcount sendtype dest _ source _ comm _", needs: onBoth, sends: sentToDest},
 	{names: "Isendrecv_replace", params: "_ sendcount sendtype dest _ source _ comm newrequest", needs: onBoth, sends: sentToDest},
-	{names: "Recv", params: "_ _ _ source _ comm _", needs: onSource},
+	{names: "Recv", params: "_ _ _ source tag comm _", needs: onMessage},
 	{names: "Irecv Recv_init", params: "_ _ _ source _ comm newrequest", needs: onSource},
 	{names: "Mrecv", params: "_ _ _ _ _", needs: "NEED(ON_PARTNERS)"},
 	{names: "Imrecv", params: "_ _ _ _ newrequest", needs: "NEED(ON_PARTNERS)"},
-	{names: "Probe", params: "source _ comm _", needs: onSource},
-	{names: "Mprobe", params: "source _ comm _ _", needs: onSource},
-	{names: "Iprobe", params: "source _ comm flag _", needs: onSource, found: "*flag"},
-	{names: "Improbe", params: "source _ comm flag _ _", needs: onSource, found: "*flag"},
+	{names: "Probe", params: "source tag comm _", needs: onMessage},
+	{names: "Mprobe", params: "source tag comm _ _", needs: onMessage},
+	{names: "Iprobe", params: "source tag comm flag _", needs: onMessage, found: "*flag"},
+	{names: "Improbe", params: "source tag comm flag _ _", needs: onMessage, found: "*flag"},
 	{names: "Buffer_flush"},
 	{names: "Comm_flush_buffer Session_flush_buffer", params: "_"},
 	{names: "Buffer_iflush", params: "newrequest"},

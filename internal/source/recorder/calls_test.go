@@ -110,7 +110,7 @@ var spellings = map[string]string{
 	"sendbuf": "sendbuf", "sendcount": "(send|origin_)?count", "recvcount": "recvcount",
 	"sendcounts": "sendcounts", "recvcounts": "recvcounts", "partcount": "count",
 	"sendtype": "sendtype|(origin_)?datatype", "recvtype": "recvtype|datatype", "sendtypes": "sendtypes", "recvtypes": "recvtypes",
-	"n": "(in)?count|partitions|level", "dest": "dest|target_rank", "root": "root", "op": "op", "comm": "comm",
+	"n": "(in)?count|partitions|level", "dest": "dest|target_rank", "tag": "tag", "root": "root", "op": "op", "comm": "comm",
 	"request": "request|array_of_requests", "newrequest": "request|req", "source": "source|dest", "flag": "flag|outcount", "session": "session",
 }
 

@@ -79,17 +79,17 @@ func (p played) testSlowLoops(t *testing.T) {
 			}},
 			worker(),
 		}
-		p.assertUserDecides(t, ranks, 4-pause.Seconds()/2, pause.String()) // the last pause outlasts rank 1's work
+		p.assertUserDecides(t, ranks, pause.String())
 	}
 }
 
 // assertUserDecides takes a job of 10 s in which rank 0 works for 2 s, and then runs in a loop of polls while rank 1 works.
-func (p played) assertUserDecides(t *testing.T, ranks []playback.Rank, secondsInDoubt float64, loop string) {
+func (p played) assertUserDecides(t *testing.T, ranks []playback.Rank, loop string) {
 	t.Helper()
 	t.Setenv("OUTLIERPROBE_POLLS", "")
 	a := analyzeFolder(t, p.play(t, ranks))
 	assert.Equal(t, profile.Incomplete, a.Status(), loop)
-	assert.InDelta(t, secondsInDoubt, a.Timing.Polling, 0.05, loop)
+	assert.InDelta(t, 4, a.Timing.Polling, 0.05, loop)
 
 	t.Setenv("OUTLIERPROBE_POLLS", "wait")
 	a = analyzeFolder(t, p.play(t, ranks))
@@ -134,7 +134,7 @@ func sending(start, period, pause time.Duration) (r playback.Rank) {
 
 func (p played) testSendingLoops(t *testing.T) {
 	for _, loop := range []struct{ period, pause time.Duration }{{100 * ms, 100 * ms}, {100 * ms, 20 * us}, {time.Second, 10 * ms}, {5 * time.Second, 10 * ms}} {
-		p.assertUserDecides(t, []playback.Rank{sending(end/5, loop.period, loop.pause), worker()}, 4, fmt.Sprint(loop))
+		p.assertUserDecides(t, []playback.Rank{sending(end/5, loop.period, loop.pause), worker()}, fmt.Sprint(loop))
 	}
 
 	t.Setenv("OUTLIERPROBE_POLLS", "")
@@ -167,7 +167,7 @@ func (p played) testTimeouts(t *testing.T) {
 		}}, worker()}
 	}
 	for _, pause := range []time.Duration{20 * us, 5 * ms} {
-		p.assertUserDecides(t, timingOut(pause, 1), 4, pause.String())
+		p.assertUserDecides(t, timingOut(pause, 1), pause.String())
 	}
 
 	t.Setenv("OUTLIERPROBE_POLLS", "")
@@ -190,7 +190,7 @@ func (p played) testLoopsThatReceive(t *testing.T) {
 		}
 		return []playback.Rank{r, worker()}
 	}
-	p.assertUserDecides(t, receiving(20*us), 4, "busy")
+	p.assertUserDecides(t, receiving(20*us), "busy")
 
 	t.Setenv("OUTLIERPROBE_POLLS", "")
 	assert.InDeltaSlice(t, []float64{0, 8}, analyzeFolder(t, p.play(t, receiving(400))).Profile.Steps.Caused, 0.05)

@@ -37,6 +37,10 @@ static void dozing_poll(void) {
     MPI_Recv(&data, 1, MPI_INT, 1, 0, WORLD, IGNORE);
 }
 
+static void keep_books(double seconds) {
+    for (double end = MPI_Wtime() + seconds; MPI_Wtime() < end;) continue;
+}
+
 // Rank 0 tests each request in turn, also the one that is done, and keeps books in between.
 static void busy_poll(void) {
     MPI_Request requests[2];
@@ -45,7 +49,7 @@ static void busy_poll(void) {
     MPI_Irecv(&got, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[0]);
     MPI_Isend(&data, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[1]);
     for (int done[2] = {0}; !done[0] || !done[1];) {
-        for (double end = MPI_Wtime() + 5e-6; MPI_Wtime() < end;) continue;
+        keep_books(5e-6);
         for (int i = 0; i < 2; i++) MPI_Test(&requests[i], &done[i], IGNORE);
     }
 }
@@ -80,8 +84,25 @@ static void time_out(void) {
     MPI_Pcontrol(0);
 }
 
+// Rank 1 reports its progress, which rank 0 takes between its tests for the result.
+static void hear_progress(void) {
+    MPI_Request result;
+    int got, done = 0, news;
+    if (rank == 1) {
+        for (int i = 0; i < 50; i++) usleep(10000), MPI_Send(&data, 1, MPI_INT, 0, 1, WORLD);
+        MPI_Send(&data, 1, MPI_INT, 0, 0, WORLD);
+        return;
+    }
+    MPI_Irecv(&got, 1, MPI_INT, 1, 0, WORLD, &result);
+    while (!done) {
+        keep_books(0.006);
+        MPI_Test(&result, &done, IGNORE);
+        while (MPI_Iprobe(1, 1, WORLD, &news, IGNORE), news) MPI_Recv(&data, 1, MPI_INT, 1, 1, WORLD, IGNORE);
+    }
+}
+
 // The ranks are slow in turn, and each waits for a flag that the other sets in its window.
-static void wait_for_flags(void) {
+static void wait_for_flags(double delay) {
     int *flag;
     MPI_Win window;
     MPI_Win_allocate_shared(sizeof *flag, sizeof *flag, MPI_INFO_NULL, WORLD, &flag, &window);
@@ -95,6 +116,7 @@ static void wait_for_flags(void) {
         while (seen < step) {
             MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, 0, MPI_NO_OP, window);
             MPI_Win_flush(rank, window);
+            if (delay > 0) keep_books(delay);
         }
     }
     MPI_Win_unlock_all(window);
@@ -199,7 +221,9 @@ int main(int argc, char **argv) {
     if (IS("busy")) busy_poll();
     if (IS("heartbeat")) heartbeat_poll();
     if (IS("timeout")) time_out();
-    if (IS("flags")) wait_for_flags();
+    if (IS("progress")) hear_progress();
+    if (IS("flags")) wait_for_flags(0);
+    if (IS("busy-flags")) wait_for_flags(20e-6);
     if (IS("turns")) pass_turns();
     if (IS("overlap")) overlap_collective();
     if (IS("named")) named_phases();

@@ -50,10 +50,10 @@ struct phase_name { char text[PHASE_NAME_SIZE]; uint8_t holds; };
 
 // What a thread is doing; ../waits/state.go explains the kinds and the fields. Times are ticks.
 enum { WORKING = 2, IN_OWN_FILE, IN_SHARED_FILE, IN_LOCAL_CALL, ON_PEERS, ON_PARTNERS, ON_ANYONE, ON_ANOTHER_JOB, ON_MEMBERS, ON_ALL_MEMBERS, ON_MEMBERS_PROGRESS };
-enum { STATE_IS_OPEN = 0x80, STATE_DOZES = 0x40 }; // a state is open while its run of polls goes on
-enum { STATE_IN_BROKEN_LOOP = STATE_DOZES };       // the same bit, on a state of work
-enum { STATE_MAY_GO_ON = 0x20 };                   // its run of polls has ended, but perhaps not the loop around it
-enum { MAX_PEERS = 4, NO_PEER = -1, SITE_BITS = 9 };
+// A state is open while its run of polls goes on. Once that has given up, the loop around it may still go on.
+enum { STATE_IS_OPEN = 0x80, STATE_DOZES = 0x40, STATE_MAY_GO_ON = 0x20, STATE_FLAGS = 0xe0 };
+enum { STATE_IN_LOOP = STATE_DOZES, STATE_SERVES = STATE_MAY_GO_ON }; // the same bits, on a state of work
+enum { MAX_PEERS = 4, NO_PEER = -1, ANY_RANK = -2, SITE_BITS = 9 };
 
 struct state {
     uint8_t kind, phase;
@@ -63,8 +63,8 @@ struct state {
     union { float blocked, earlier_end; };
     union { float in_file, queued_in_call; };
     uint32_t comm, sequence;
-    union { int32_t peers[MAX_PEERS]; struct { int32_t polled; float loop_pause; }; };
-    union { float longest_call, poll_pause; };
+    union { int32_t peers[MAX_PEERS]; struct loop_state { int32_t polled; float pause, since, until; } loop; };
+    float longest_call;
     uint64_t site;
 };
 

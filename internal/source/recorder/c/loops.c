@@ -1,10 +1,10 @@
-// Finds the loops in which a thread polls and runs in between. Such a loop may work or only wait. The totals have it
-// as work, and its snapshots are marked, so that the reader can tell whether the rank that it polls for works meanwhile.
+// Finds the loops in which a thread polls for one thing until it gets it, whatever else it does in between. Such a loop may work or only
+// wait. The totals have it as work, and its snapshots are marked, so that the reader can tell whether the rank that it polls for works meanwhile.
 #include "recorder.h"
 
-bool loops_work;
+static bool loops_work;      // as the user says
 static uint64_t brief_pause; // up to so many ticks may be the bookkeeping of a loop that only waits, and more its delay
-enum { MIN_BUSY_PAUSES = 2, UNLIKE_PAUSES = 4, DENSE_PAUSES = 16 };
+enum { MIN_PAUSES = 2, UNLIKE_PAUSES = 4, MIN_SERVED = 3 };
 
 void loops_start(void) {
     const char *polls = getenv("OUTLIERPROBE_POLLS");
@@ -13,99 +13,97 @@ void loops_start(void) {
     brief_pause = 1e-3 / header->seconds_per_tick;
 }
 
-// Says whether a pause dwarfs all those before it, or is dwarfed by them. A loop then starts anew.
-static bool is_unlike(uint64_t pause, uint64_t pauses, uint64_t pause_ticks) {
-    return pause > UNLIKE_PAUSES * pause_ticks || UNLIKE_PAUSES * pause * pauses < pause_ticks;
+// Returns the one rank that a poll needs, NO_PEER for some of its partners, or ANY_RANK.
+static int32_t polled_rank(const struct state *poll) {
+    if (poll->kind != ON_PEERS) return poll->kind == ON_PARTNERS ? NO_PEER : ANY_RANK;
+    return poll->peers[0] == NO_PEER || poll->peers[1] == NO_PEER ? poll->peers[poll->peers[0] == NO_PEER] : NO_PEER;
 }
 
-// ---- Loops within one burst
-
-static __attribute__((noinline)) void extend_slow_loop(struct timeline *line, uint64_t pause) {
-    struct busy_loop *loop = &line->slow_loop;
-    if (is_unlike(pause, loop->pauses, loop->pause_ticks)) *loop = (struct busy_loop){line->since - pause, line->work - pause};
-    loop->pauses++, loop->pause_ticks += pause, loop->latest_poll = line->since;
+// The brief stretch starts anew whenever other pauses have taken most of it, and the slow one at a pause that dwarfs all those
+// before it, or is dwarfed by them. The two overlap, so that no loop falls between them.
+static void add_pause(struct loop *loop, uint64_t pause, uint64_t now) {
+    struct pauses *brief = &loop->brief, *slow = &loop->slow;
+    if (pause <= brief_pause) *brief = (struct pauses){brief->start, now, brief->count + 1, brief->ticks + pause};
+    if (now - brief->start > 2 * brief->ticks) *brief = (struct pauses){now, now};
+    if (pause <= brief_pause / 2) return;
+    if (pause > UNLIKE_PAUSES * slow->ticks || UNLIKE_PAUSES * pause * slow->count < slow->ticks) *slow = (struct pauses){now - pause};
+    *slow = (struct pauses){slow->start, now, slow->count + 1, slow->ticks + pause};
 }
 
-// Notes a pause in which the thread ran. The brief loop starts anew whenever longer ones have taken most of it.
-void extend_busy_loop(struct timeline *line, uint64_t pause) {
-    struct busy_loop *loop = &line->loop;
-    if (!loop->start) *loop = line->slow_loop = (struct busy_loop){line->since - pause, line->work - pause};
-    if (unlikely(pause > brief_pause / 2)) extend_slow_loop(line, pause); // the two overlap, so that no loop falls between them
-    if (pause <= brief_pause) loop->pauses++, loop->pause_ticks += pause;
-    if (line->work - loop->work_before > 2 * loop->pause_ticks) *loop = (struct busy_loop){line->since, line->work};
+static bool lasts_until(const struct pauses *p, uint64_t now) {
+    return p->count >= MIN_PAUSES && ticks_between(p->end, now) <= UNLIKE_PAUSES * p->ticks / p->count + long_stretch;
 }
 
-// Returns the longer of the busy loops that last until now, or NULL.
-static const struct busy_loop *current_loop(const struct timeline *line, uint64_t now) {
-    if (!line->loop.start) return NULL;
-    const struct busy_loop *brief = line->loop.pauses >= MIN_BUSY_PAUSES ? &line->loop : NULL, *slow = &line->slow_loop;
-    bool goes_on = slow->pauses >= MIN_BUSY_PAUSES && ticks_between(slow->latest_poll, now) <= 2 * slow->pause_ticks / slow->pauses;
-    return goes_on && (!brief || slow->start < brief->start) ? slow : brief;
+// Returns the longer of the loop's stretches that last until now, or NULL.
+static const struct pauses *stretch_until(const struct loop *loop, uint64_t now) {
+    const struct pauses *brief = lasts_until(&loop->brief, now) ? &loop->brief : NULL, *slow = &loop->slow;
+    return lasts_until(slow, now) && (!brief || slow->start < brief->start) ? slow : brief;
 }
 
-// ---- Loops that break off for other calls, such as to send a heartbeat or to write a log
-
-static bool is_in_broken_loop(const struct timeline *line) {
-    return line->broken_loop.first.site == line->run.site && line->broken_loop.first.phase == line->run.phase;
+static struct loop *open_loop_for(struct thread *t, uint64_t thing) {
+    for (struct loop *loop = t->loops; loop < t->loops + t->open_loops; loop++)
+        if (loop->thing == thing) return loop;
+    return NULL;
 }
 
-static void add_period(struct broken_loop *loop, const struct run_of_polls *next) {
-    if (is_unlike(ticks_between(loop->latest.work, next->work), loop->periods, ticks_between(loop->first.work, loop->latest.work)))
-        loop->first = loop->latest, loop->periods = 0;
-    loop->latest = *next, loop->periods++;
-}
+static void forget_loop(struct thread *t, struct loop *loop) { *loop = t->loops[--t->open_loops]; }
 
-// Notes that a call which begins now has ended a run of polls that found nothing.
-void break_off_loop(struct thread *t, uint64_t now) {
-    struct timeline *line = t->line;
-    if (!loops_work && t->idle_ticks > (line->loop.start ? line->loop.pause_ticks : 0)) { // its sleep now counts as work
-        bool hardly_ran = UNLIKE_PAUSES * ticks_between(line->run.work, line->earlier_work + line->work) < t->idle_ticks;
-        line->loop = (struct busy_loop){hardly_ran ? line->run.ticks : t->totals->poll_since, line->work, t->idle_pauses, t->idle_ticks};
-        line->slow_loop.pauses = 0;
+// Ends a loop that has got its thing at the tick end, after polling for it until the tick polled.
+static void end_loop(struct thread *t, struct loop *loop, uint64_t polled, uint64_t end) {
+    if (t->line->written > loop->first && loop->phase == header->phase) {
+        prolong_polls(t->line, loop->first, end);
+        const struct pauses *p = loops_work ? NULL : stretch_until(loop, polled);
+        if (p) mark_loop(t->line, p->start, end, (struct loop_mark){loop->call, loop->site, loop->polled, (float)p->ticks / p->count, t->finds - loop->finds >= MIN_SERVED});
     }
-    const struct busy_loop *busy = current_loop(line, line->since);
-    uint64_t pause = busy ? busy->pause_ticks / busy->pauses : 0;
-    if (ticks_between(line->since, now) > UNLIKE_PAUSES * pause + long_stretch) t->polled = 0; // the call is no part of the loop
-
-    struct broken_loop *loop = &line->broken_loop;
-    if (is_in_broken_loop(line)) add_period(loop, &line->run);
-    else *loop = (struct broken_loop){line->run, line->run, line->run.ticks};
-    loop->receives = line->snapshots->receives, loop->polled = only_peer(&line->snapshots->now);
-    loop->dense_pause = busy && busy->pauses >= DENSE_PAUSES ? pause : 0;
+    forget_loop(t, loop);
 }
 
-// Forgets the loop if the call that has just ended may have heard from the rank that it polls for. The two then keep in step.
-void pass_call_in_loop(struct timeline *line) {
-    struct broken_loop *loop = &line->broken_loop;
-    const struct snapshots *s = line->snapshots;
-    int32_t source = s->now.kind == ON_PEERS ? s->now.peers[1] : NO_PEER;
-    bool may_be_polled = source == NO_PEER || loop->polled == NO_PEER || source == loop->polled;
-    if (s->now.kind >= ON_MEMBERS ? s->now.comm == WORLD_KEY : s->receives != loop->receives && may_be_polled) forget_broken_loop(line);
-    loop->receives = s->receives;
+// Only the program knows when a flag in a window is set, so a loop for one has got it if it stops for long.
+static bool has_got_flag(const struct loop *loop, uint64_t now) {
+    const struct pauses *p = loop->thing == UNNAMED_THING ? stretch_until(loop, loop->latest) : NULL;
+    return p && !lasts_until(p, now) && now - loop->latest > p->ticks / UNLIKE_PAUSES;
 }
 
-// The last period is cut short by the message, so it may be much shorter than the others. It then does not count.
-static bool has_enough_periods(uint64_t periods, uint64_t their_ticks, uint64_t last_period) {
-    return last_period <= UNLIKE_PAUSES * their_ticks && periods + !is_unlike(last_period, periods, their_ticks) >= MIN_BUSY_PAUSES;
+static void poll_for(struct thread *t, uint64_t thing, bool found) {
+    uint64_t now = t->line->since;
+    struct loop *loop = open_loop_for(t, thing);
+    if (loop && (loop->phase != header->phase || has_got_flag(loop, now))) end_loop(t, loop, loop->latest, loop->latest), loop = NULL;
+    if (loop) {
+        if (loop->pauses_seen != t->pauses) add_pause(loop, ticks_between(loop->latest, now), now);
+        loop->latest = now, loop->pauses_seen = t->pauses;
+        if (found) end_loop(t, loop, now, now);
+    } else if (!found) {
+        const struct state *poll = &t->line->snapshots->now;
+        loop = &t->loops[t->open_loops < MAX_LOOPS ? t->open_loops++ : now % MAX_LOOPS];
+        *loop = (struct loop){thing, header->phase, poll->site, t->line->polls_start, now, t->pauses, t->finds, poll->call, polled_rank(poll), {now, now}};
+    }
 }
 
-static void end_broken_loop(struct thread *t) {
-    struct timeline *line = t->line;
-    struct broken_loop loop = line->broken_loop;
-    forget_broken_loop(line);
-    if (line->written > loop.start) prolong_polls(line, loop.start);
-    if (loops_work) return;
-    if (loop.latest.ticks != line->run.ticks) add_period(&loop, &line->run);
-    uint64_t before = ticks_between(loop.first.work, loop.latest.work);
-    uint64_t last = ticks_between(loop.latest.work, line->earlier_work + line->work);
-    if (!has_enough_periods(loop.periods, before, last + t->idle_ticks)) return;
-    line->loop.start = 0; // the last period is not to be marked again
-    if (line->written > loop.first.ticks) doubt_broken_loop(line, loop.first.ticks, loop.dense_pause ? loop.dense_pause : (float)before / loop.periods);
+static bool meets_all(const struct state *call) { return call->kind >= ON_MEMBERS && call->comm == WORLD_KEY; }
+
+// Drops the loops that poll for a rank with which the thread has just shown to keep in step. NO_PEER stands for any.
+static void keep_in_step(struct thread *t, int32_t rank) {
+    for (unsigned i = t->open_loops; i-- > 0;) {
+        struct loop *loop = &t->loops[i];
+        if (loop->thing == UNNAMED_THING) end_loop(t, loop, loop->latest, loop->latest);
+        else if (rank == NO_PEER || loop->polled < 0 || loop->polled == rank) forget_loop(t, loop);
+    }
 }
 
-// Notes that the call that began at the tick entered has got what the latest run of polls looked for.
-__attribute__((noinline)) void end_loops(struct thread *t, uint64_t entered) {
-    if (is_in_broken_loop(t->line)) end_broken_loop(t);
-    const struct busy_loop *loop = current_loop(t->line, entered);
-    if (loop && t->line->written > loop->start) mark_busy_loop(t->line, loop);
+// Notes a poll that has just ended.
+void poll_in_loops(struct thread *t, bool found) {
+    if (t->awaited_count == 0) poll_for(t, UNNAMED_THING, found);
+    for (unsigned i = 0; i < t->awaited_count; i++) poll_for(t, t->awaited[i], found);
+    t->finds += found && t->awaited_count > 0;
+    if (found && meets_all(&t->line->snapshots->now)) keep_in_step(t, NO_PEER);
+}
+
+// Notes a call that is no poll and has just ended. It may block for what a loop has polled for until a timeout.
+__attribute__((noinline)) void call_in_loops(struct thread *t, uint64_t entered) {
+    const struct state *call = &t->line->snapshots->now;
+    struct loop *loop;
+    for (unsigned i = 0; i < t->awaited_count; i++)
+        if ((loop = open_loop_for(t, t->awaited[i]))) end_loop(t, loop, entered, t->line->since);
+    if (meets_all(call)) keep_in_step(t, NO_PEER);
+    else if (t->receives && !t->follows_find) keep_in_step(t, call->kind == ON_PEERS ? call->peers[1] : NO_PEER);
 }

@@ -3,12 +3,10 @@
 
 // A request that finds its place taken by a later one is forgotten, and a wait for it then needs anyone.
 // Threads share the table without a lock: a torn entry can only name the wrong rank for one call.
-enum { REQUEST_BITS = 10, MAX_INSPECTED_REQUESTS = 16 };
+enum { REQUEST_BITS = 10 };
 static struct posted { MPI_Request request; struct need need; } posted[1 << REQUEST_BITS];
 
 static inline struct posted *place_of(MPI_Request request) { return &posted[request * 0x9E3779B97F4A7C15u >> (64 - REQUEST_BITS)]; }
-
-static inline uint64_t bit_of(uint64_t key) { return 1ull << (key * 0x9E3779B97F4A7C15u >> 58); }
 
 // Before a call has succeeded its communicator may be invalid, and asking about it would raise the program's error handler.
 static inline struct comm *comm_if_safe(struct thread *t, MPI_Comm handle, bool is_collective) {
@@ -25,7 +23,7 @@ __attribute__((noinline)) void learn_comm(struct thread *t) {
 
 struct need on_peers(struct thread *t, MPI_Comm handle, int dest, int source) {
     struct snapshots *s = t->line->snapshots;
-    s->receives += source != MPI_PROC_NULL;
+    s->receives += t->receives = source != MPI_PROC_NULL;
     if (unlikely(source == MPI_ANY_SOURCE)) {
         s->wildcards++;
         return NEED(ON_PARTNERS);
@@ -59,7 +57,7 @@ void post(const struct handles *request, struct need need) {
 
 void restart(struct thread *t, MPI_Request before, MPI_Request now) {
     struct posted entry = *place_of(before);
-    forget_broken_loop(t->line); // the request may be a receive
+    t->receives = true; // it may be a receive
     if (entry.request != before) entry.need = NEED(ON_ANYONE);
     if (entry.need.kind >= ON_MEMBERS && entry.need.slot < MAX_COMMS) entry.need = next_collective(t, entry.need);
     *place_of(now) = (struct posted){now, entry.need};
@@ -79,9 +77,11 @@ void wait_for(struct thread *t, struct need need) {
     if (need.kind == ON_PEERS) now->peers[0] = need.peers[0], now->peers[1] = need.peers[1], now->peers[2] = now->peers[3] = NO_PEER;
 }
 
-HOT void wait_on_peers(struct thread *t, MPI_Comm handle, int dest, int source) {
-    if (dest == MPI_PROC_NULL) t->awaited = bit_of((uint64_t)source << 32 ^ handle);
-    wait_for(t, on_peers(t, handle, dest, source));
+HOT void wait_on_peers(struct thread *t, MPI_Comm handle, int dest, int source) { wait_for(t, on_peers(t, handle, dest, source)); }
+
+HOT void wait_on_message(struct thread *t, MPI_Comm handle, int source, int tag) {
+    t->awaited[t->awaited_count++] = handle + ((uint64_t)source << 32 | (uint32_t)tag) * 0x9E3779B97F4A7C15u;
+    wait_on_peers(t, handle, MPI_PROC_NULL, source);
 }
 
 HOT void wait_on_members(struct thread *t, MPI_Comm handle, int kind) { wait_for(t, on_members(t, handle, kind)); }
@@ -93,7 +93,7 @@ void wait_for_requests(struct thread *t, int count, const struct handles *reques
     for (int i = 0; requests && i < count && i < MAX_INSPECTED_REQUESTS; i++) {
         MPI_Request handle = handle_at(requests, i);
         if (handle == MPI_REQUEST_NULL) continue;
-        t->awaited |= bit_of(handle);
+        t->awaited[t->awaited_count++] = handle;
         const struct posted *entry = place_of(handle);
         struct need need = entry->request == handle ? entry->need : NEED(ON_ANYONE);
         if (need.kind == ON_PEERS) {

@@ -179,6 +179,8 @@ void mark_phase(int level, word argument);
 
 // ---- thread.c: the time in calls. Each thread counts for itself, so none waits for another.
 
+enum { MAX_INSPECTED_REQUESTS = 16, MAX_LOOPS = 32 };
+
 struct thread {
     struct thread_totals *totals;
     struct timeline *line; // one for all threads, unless their calls may overlap
@@ -188,10 +190,14 @@ struct thread {
     // A run of polls.
     bool poll_missed;
     bool follows_poll, polls_nothing; // of this poll: the call before it was one that missed; all its requests are null
-    unsigned tight_polls, idle_pauses;
+    unsigned tight_polls;
     uint64_t idle_ticks, cpu_mark_ticks, cpu_mark_nanos;
-    // Sets of requests and sources, a bit for each by its hash: of this call, and of the run of polls that it belongs to or ends.
-    uint64_t awaited, polled;
+
+    // Loops of polls, each for one thing: a request, or a source and a tag.
+    unsigned awaited_count, open_loops;
+    uint64_t awaited[MAX_INSPECTED_REQUESTS]; // the things that this call needs
+    bool receives, follows_find; // of this call: it takes a message or posts a receive; a poll has just found something
+    uint64_t pauses, finds;      // how many pauses between calls were not tight, and how many polls have found something
 
     struct unlearnt { bool is_set, is_collective; MPI_Comm handle; } unlearnt; // the communicator of this call
     struct { MPI_Comm handle; struct comm *comm; } latest; // the entry of comms that was last asked for
@@ -204,6 +210,14 @@ struct thread {
     int request_capacity;
 
     struct thread *next_retired;
+    struct loop {
+        uint64_t thing, phase, site;
+        uint64_t first, latest;      // the ticks of its polls
+        uint64_t pauses_seen, finds; // the thread's counts at the latest and at the first
+        uint16_t call;
+        int32_t polled;
+        struct pauses { uint64_t start, end, count, ticks; } brief, slow; // stretches in which its pauses were mostly brief, or longer and alike
+    } loops[MAX_LOOPS];
 };
 void threads_start(void);
 const struct snapshots *own_snapshots(void); // this thread's, or null
@@ -219,12 +233,10 @@ static inline void count_ticks(struct thread *t, uint64_t spent) {
 
 // ---- loops.c: loops that run between their polls.
 
-extern bool loops_work; // as the user says
+enum { UNNAMED_THING = 0 }; // such as a flag in a window
 void loops_start(void);
-void extend_busy_loop(struct timeline *line, uint64_t pause);
-void break_off_loop(struct thread *t, uint64_t now);
-void pass_call_in_loop(struct timeline *line);
-void end_loops(struct thread *t, uint64_t entered);
+void poll_in_loops(struct thread *t, bool found);
+void call_in_loops(struct thread *t, uint64_t entered);
 
 // ---- comm.c: what is known of a communicator.
 
@@ -258,6 +270,7 @@ struct need on_peers(struct thread *t, MPI_Comm comm, int dest, int source);
 struct need on_members(struct thread *t, MPI_Comm comm, int kind);
 void wait_for(struct thread *t, struct need need);
 void wait_on_peers(struct thread *t, MPI_Comm comm, int dest, int source);
+void wait_on_message(struct thread *t, MPI_Comm comm, int source, int tag);
 void wait_on_members(struct thread *t, MPI_Comm comm, int kind);
 void wait_for_requests(struct thread *t, int count, const struct handles *requests);
 void post(const struct handles *request, struct need need);

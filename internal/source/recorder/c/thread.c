@@ -23,7 +23,7 @@ static void retire(void *thread) {
     struct thread *t = thread;
     current = NULL;
     t->frame = NULL;
-    t->totals->call = t->totals->poll = 0;
+    t->totals->call = t->totals->poll = t->open_loops = 0;
     if (recording && t->line != common_line) timeline_suspend(t->line);
     pthread_mutex_lock(&retired_lock);
     t->next_retired = retired;
@@ -89,26 +89,26 @@ static inline void begin(struct thread *t, uint64_t now, void *site) {
     t->line->snapshots->now.call = t->call + 1;
     t->line->snapshots->now.site = (word)site;
     t->unlearnt.is_set = false;
-    t->awaited = 0;
+    t->awaited_count = 0, t->receives = false;
     t->totals->since = now;
     __atomic_store_n(&t->totals->call, t->call + 1, __ATOMIC_RELEASE);
 }
 
 // The idle pauses of a loop that found nothing were work, such as reading a file.
-static __attribute__((noinline)) void give_up_polls(struct thread *t, uint64_t now) {
+static __attribute__((noinline)) void give_up_polls(struct thread *t) {
     struct timeline *line = t->line;
     end_polls(line, false);
-    break_off_loop(t, now);
     line->work += t->idle_ticks, line->blocked += t->idle_ticks, line->snapshots->blocked += t->idle_ticks;
-    if (t->tight_polls >= POLLS_THAT_PROVE_SPINNING) end_burst(line, line->run.ticks);
+    if (t->tight_polls >= POLLS_THAT_PROVE_SPINNING) end_burst(line, line->polls_start);
 }
 
 HOT struct thread *enter(unsigned call, void *frame, void *site) {
     struct thread *t = claim(call, frame);
     if (!t) return NULL;
     uint64_t now = ticks();
-    if (unlikely(t->line->polling)) give_up_polls(t, now);
-    t->totals->poll = 0;
+    if (unlikely(t->line->polling)) give_up_polls(t);
+    t->totals->poll = 0, t->pauses++;
+    t->follows_find &= now - t->line->since < long_stretch;
     work_ends(t->line, now);
     begin(t, now, site);
     return t;
@@ -140,12 +140,8 @@ HOT void leave(struct thread *t) {
     if (!end_call(t)) return;
     count_site(t);
     const struct state *now = &t->line->snapshots->now;
-    if (unlikely(t->line->broken_loop.first.site)) {
-        // A loop that times out and then blocks for the same thing has waited for it all along.
-        if (t->awaited & t->polled) end_loops(t, entered);
-        else pass_call_in_loop(t->line);
-        t->polled = 0;
-    }
+    if (unlikely(t->open_loops)) call_in_loops(t, entered);
+    t->follows_find = false;
     if (now->kind <= IN_LOCAL_CALL) return;
     if (t->line->anchored && now->kind == ON_ALL_MEMBERS && now->comm == WORLD_KEY) set_anchor(t->line, now->sequence);
     end_burst(t->line, entered);
@@ -178,7 +174,7 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
         } else {
             bool interrupted = pause < long_pause;
             if (idle && t->poll_missed) {
-                t->idle_ticks += pause, t->idle_pauses++;
+                t->idle_ticks += pause;
                 if (line->polling) interrupted = note_idle_pause(line, now), worked = false;
             } else if (!t->poll_missed) {
                 t->totals->poll = 0;
@@ -192,8 +188,8 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
     }
     if (worked) work_ends(line, now);
     t->follows_poll = line->polling, t->polls_nothing = false;
-    if (worked && (line->polling || line->loop.start) && !loops_work) extend_busy_loop(line, pause);
-    if (!line->polling) begin_polls(line, site), t->polled = 0;
+    t->pauses += pause > tight_pause;
+    if (!line->polling) begin_polls(line);
     begin(t, now, site);
     return t;
 }
@@ -204,25 +200,24 @@ HOT void leave_poll(struct thread *t, bool found) {
     found = found && !t->polls_nothing;
     if (found) {
         end_polls(t->line, true);
-        t->polled = 0;
         count_site(t);
     }
-    if (found && t->line->snapshots->now.kind > IN_LOCAL_CALL) {
-        if (unlikely(t->line->broken_loop.first.site || t->line->loop.start)) end_loops(t, t->line->since);
-        end_burst(t->line, t->line->run.ticks);
+    if (!t->polls_nothing && t->line->snapshots->now.kind > IN_LOCAL_CALL) {
+        poll_in_loops(t, found);
+        if (found) end_burst(t->line, t->line->polls_start);
     }
+    t->follows_find = found;
     if (unlikely(!totals->poll)) {
         if (found) return;
         totals->poll_since = totals->since;
-        t->idle_ticks = t->idle_pauses = t->tight_polls = 0;
+        t->idle_ticks = t->tight_polls = 0;
     }
     if (!found) {
         totals->poll = t->call + 1;
-        t->polled |= t->awaited;
         t->poll_missed = true;
     }
     if (unlikely(t->idle_ticks) && (found || t->tight_polls >= POLLS_THAT_PROVE_SPINNING)) {
         count_ticks(t, t->idle_ticks);
-        t->idle_ticks = t->idle_pauses = 0;
+        t->idle_ticks = 0;
     }
 }

@@ -114,7 +114,7 @@ __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
         write_states(line, burst_state(line, kind), line->burst_start, now);
         return;
     }
-    uint64_t since = line->polling ? line->run.ticks : line->since;
+    uint64_t since = line->polling ? line->polls_start : line->since;
     struct state state = call_state(line, line->work, since, now);
     // A rank that was frozen was kept from its core as well. A shorter sleep may be the library's.
     state.queued_in_call = off.queued + (off.blocked * header->seconds_per_tick >= MIN_FROZEN_SECONDS ? off.blocked : 0);
@@ -128,8 +128,8 @@ __attribute__((noinline)) bool note_idle_pause(struct timeline *line, uint64_t n
     struct off_core off = time_off_core(&line->core_mark, now, pause);
     if (now >= line->due) {
         struct state state = burst_state(line, WORKING | STATE_IS_OPEN);
-        state.work = state.blocked = ticks_between(line->run.ticks, now);
-        write_states(line, state, line->run.ticks, now);
+        state.work = state.blocked = ticks_between(line->polls_start, now);
+        write_states(line, state, line->polls_start, now);
     }
     line->since = now;
     return off.queued > pause / 2;
@@ -164,50 +164,37 @@ static void end_as_call(struct state *state, const struct state *call, double un
 
 // Gives the states of a run of polls their end. Its idle pauses were waiting if it has found something.
 __attribute__((noinline)) void close_polls(struct timeline *line, bool found) {
-    struct state call = call_state(line, line->work, line->run.ticks, line->since), *state;
-    for (struct walk w = walk_back_to(line, line->run.ticks); (state = previous_state(&w));) {
+    struct state call = call_state(line, line->work, line->polls_start, line->since), *state;
+    for (struct walk w = walk_back_to(line, line->polls_start); (state = previous_state(&w));) {
         if (!(state->kind & STATE_IS_OPEN)) continue;
         state->kind &= ~STATE_IS_OPEN;
         if (state->kind == WORKING && !found) continue;
         if (state->kind == WORKING) {
             state->kind = (call.kind < IN_LOCAL_CALL ? ON_ANYONE : call.kind) | STATE_DOZES;
-            state->queued_in_call = state->poll_pause = 0; // as work, it had other fields there
+            state->queued_in_call = 0; // as work, it had another field there
         }
         if (!found) state->kind |= STATE_MAY_GO_ON;
         end_as_call(state, &call, line->since - w.instant);
     }
 }
 
-// Rewrites the work in a busy loop, which has just found what it polled for, as a part of that call.
-__attribute__((noinline)) void mark_busy_loop(struct timeline *line, const struct busy_loop *loop) {
-    struct state call = call_state(line, loop->work_before, loop->start, line->since), *state;
-    call.poll_pause = (float)loop->pause_ticks / loop->pauses;
-    call.queued_in_call = line->queued;
-    call.kind |= STATE_MAY_GO_ON | (2 * line->blocked > line->work ? STATE_DOZES : 0);
-    for (struct walk w = walk_back_to(line, loop->start); (state = previous_state(&w));) {
-        if (state->kind != WORKING || w.instant < loop->start) continue;
-        call.phase = state->phase;
-        *state = call;
-        state->since = w.instant - loop->start;
-        end_as_call(state, &call, line->since - w.instant);
-    }
-}
-
-// Lets the polls since start last until now, when one of them has found what they all looked for.
-__attribute__((noinline)) void prolong_polls(struct timeline *line, uint64_t start) {
+// Lets the polls that have given up since start last until end, when their loop got what it polled for.
+void prolong_polls(struct timeline *line, uint64_t start, uint64_t end) {
     struct state *state;
     for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));)
-        if (state->kind & STATE_MAY_GO_ON && w.instant >= start && w.instant < line->since) state->until = line->since - w.instant;
+        if (state->kind & STATE_MAY_GO_ON && !(state->kind & STATE_IN_LOOP) && w.instant >= start && w.instant < end) state->until = end - w.instant;
 }
 
-// Notes on the work since start that it was in a loop that has just found what it polled for. That leaves it work.
-__attribute__((noinline)) void doubt_broken_loop(struct timeline *line, uint64_t start, float pause) {
-    const struct state *poll = &line->snapshots->now;
+// Notes on the work from start to end that it was in a loop that then got what it polled for. That takes the place of
+// a loop within it, unless that polled far more often: a look for a word to stop in every step makes no waiting loop.
+void mark_loop(struct timeline *line, uint64_t start, uint64_t end, struct loop_mark mark) {
     struct state *state;
     for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));) {
-        if (state->kind != WORKING || w.instant < start) continue;
-        state->kind |= STATE_IN_BROKEN_LOOP;
-        state->call = poll->call, state->site = poll->site, state->polled = only_peer(poll), state->loop_pause = pause;
+        if ((state->kind & ~STATE_FLAGS) != WORKING || w.instant < start || w.instant >= end) continue;
+        if (state->kind & STATE_IN_LOOP && mark.pause > 4 * state->loop.pause) continue;
+        state->kind = WORKING | STATE_IN_LOOP | (mark.serves ? STATE_SERVES : 0);
+        state->call = mark.call, state->site = mark.site;
+        state->loop = (struct loop_state){mark.polled, mark.pause, w.instant - start, end - w.instant};
     }
 }
 

@@ -21,19 +21,7 @@ struct timeline {
     uint64_t burst_start, work, queued, blocked, in_file;
     bool polling;
     uint64_t written;     // states have been written up to then
-    // Parts of this burst in which the thread polled in vain and ran in between: mostly briefly, or for longer and alike each
-    // time. loop.start is 0 while there is neither.
-    struct busy_loop { uint64_t start, work_before, pauses, pause_ticks, latest_poll; } loop, slow_loop;
-    uint64_t earlier_work; // of all bursts before this one
-    // Where the latest run of polls began, and the thread's work until then.
-    struct run_of_polls { uint64_t site, phase, ticks, work; } run;
-    // Runs of polls that began at one place since start and found nothing, from first on after alike periods. first.site is 0 while there are none.
-    struct broken_loop {
-        struct run_of_polls first, latest;
-        uint64_t start, periods, receives;
-        uint64_t dense_pause; // between two polls, if a period has many
-        int32_t polled;
-    } broken_loop;
+    uint64_t polls_start; // of the latest run of polls
     uint64_t capacity;
     struct core_mark core_mark;
     uint64_t burst_count;
@@ -54,9 +42,9 @@ void note_work(struct timeline *line, uint64_t now);
 void note_call(struct timeline *line, uint64_t now);
 bool note_idle_pause(struct timeline *line, uint64_t now);
 void close_polls(struct timeline *line, bool found);
-void mark_busy_loop(struct timeline *line, const struct busy_loop *loop);
-void prolong_polls(struct timeline *line, uint64_t start);
-void doubt_broken_loop(struct timeline *line, uint64_t start, float pause);
+void prolong_polls(struct timeline *line, uint64_t start, uint64_t end);
+struct loop_mark { uint16_t call; uint64_t site; int32_t polled; float pause; bool serves; };
+void mark_loop(struct timeline *line, uint64_t start, uint64_t end, struct loop_mark mark);
 
 // ---- anchored.c
 
@@ -94,23 +82,12 @@ static inline void call_stretch_ends(struct timeline *line, uint64_t now) {
 static inline void end_burst(struct timeline *line, uint64_t entered) {
     line->bursts[line->burst_count++ % REMEMBERED_BURSTS] = (struct burst){line->work - line->queued, line->burst_start, entered};
     line->burst_start = line->since;
-    line->earlier_work += line->work;
-    line->work = line->queued = line->blocked = line->in_file = line->loop.start = 0;
+    line->work = line->queued = line->blocked = line->in_file = 0;
 }
 
-static inline void begin_polls(struct timeline *line, void *site) {
-    line->polling = true;
-    line->run = (struct run_of_polls){(word)site, header->phase, line->since, line->earlier_work + line->work};
-}
-
-// Returns the one rank that a call needs, or NO_PEER.
-static inline int32_t only_peer(const struct state *call) {
-    return call->kind == ON_PEERS && (call->peers[0] == NO_PEER || call->peers[1] == NO_PEER) ? call->peers[call->peers[0] == NO_PEER] : NO_PEER;
-}
-
-static inline void forget_broken_loop(struct timeline *line) { line->broken_loop.first.site = 0; }
+static inline void begin_polls(struct timeline *line) { line->polling = true, line->polls_start = line->since; }
 
 static inline void end_polls(struct timeline *line, bool found) {
-    if (unlikely(line->written > line->run.ticks)) close_polls(line, found);
+    if (unlikely(line->written > line->polls_start)) close_polls(line, found);
     line->polling = false;
 }

@@ -16,7 +16,9 @@ const (
 	maxInstants = 1 << 16
 	siteSlots   = 512
 
-	stateInBrokenLoop = stateDozes // the same bit, on a state of work
+	// Of a state of work.
+	stateInLoop = 0x40
+	stateServes = 0x20
 )
 
 // snapshotsHead is followed by the state now, the counts of siteSlots, and a state for each instant.
@@ -69,13 +71,13 @@ func (f *file) decodeState(data []byte) waits.State {
 	}
 	if s.Kind < waits.Local {
 		s.Queued, s.Blocked, s.InFile, s.LongestCall = seconds(4), seconds(5), seconds(6), seconds(13)
-		if data[0]&stateInBrokenLoop != 0 {
-			s.Peers[0], s.PollPause = int32(word(9)), seconds(10)
-			whole = whole && isPeer(s.Peers[0])
+		if s.Kind == waits.Working && data[0]&stateInLoop != 0 {
+			s.Peers[0], s.PollPause, s.EarlierEnd, s.LoopUntil = int32(word(9)), seconds(10), seconds(11), seconds(12)
+			s.Serves, whole = data[0]&stateServes != 0, whole && (isPeer(s.Peers[0]) || s.Peers[0] == waits.AnyRank)
 		}
 	} else {
 		s.Earlier, s.EarlierEnd, s.QueuedInCall = seconds(4), seconds(5), seconds(6)
-		s.Dozes, s.PollPause = data[0]&stateDozes != 0, seconds(13)
+		s.Dozes = data[0]&stateDozes != 0
 	}
 	if data[0]&stateIsOpen != 0 && s.Kind != waits.Working {
 		s.Until = waits.Never
@@ -199,7 +201,7 @@ func decisive(first, other waits.State, otherIsMostlyInMPI bool) waits.State {
 		return first
 	case otherIsMostlyInMPI && first.Kind == waits.Working && !isAsleep(first): // it only drives the messages
 		return first
-	case other.Until < first.Until:
+	case max(other.Until, other.LoopUntil) < max(first.Until, first.LoopUntil):
 		first, other = other, first
 	}
 	if first.Kind == waits.Working && other.Kind == waits.Working && other.Since < first.Since && isAsleep(first) {
@@ -218,7 +220,7 @@ func shareInMPI(states []waits.State, phase int) float64 {
 	for i := range states {
 		if s := &states[i]; s.Kind > waits.Unknown && (phase == anyPhase || int(s.Phase) == phase) {
 			seen++
-			if s.Kind != waits.Working && s.PollPause == 0 {
+			if s.Kind != waits.Working {
 				inside++
 			}
 		}

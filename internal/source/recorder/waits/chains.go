@@ -68,7 +68,7 @@ func (c *chains) follow(instant int) {
 		if states := c.job.Ranks[rank].States; states != nil {
 			c.states[rank] = states[instant]
 		}
-		if s := &c.states[rank]; s.Kind == Working && s.PollPause > 0 {
+		if s := &c.states[rank]; s.PollPause > 0 {
 			*s = s.asLoopCall()
 		}
 	}
@@ -79,10 +79,10 @@ func (c *chains) follow(instant int) {
 	for rank := range c.states {
 		s, r := &c.states[rank], &c.job.Ranks[rank]
 		switch {
-		case s.PollPause > 0 && c.job.LoopsWait && (c.mayPollForRoot(rank, instant) || c.waitedBefore(rank, instant)):
-			s.WasLoop, s.PollPause, s.QueuedInCall = true, 0, 0
+		case s.PollPause > 0 && c.job.LoopsWait && c.mayPollForRoot(rank):
+			s.WasLoop, s.PollPause = true, 0
 			r.States[instant] = *s
-		case s.PollPause > 0 && !c.mayPollForRoot(rank, instant):
+		case s.PollPause > 0 && !c.mayPollForRoot(rank):
 			c.putToWork(rank, instant)
 			again = true
 		case c.root[rank] != noRank:

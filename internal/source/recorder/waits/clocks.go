@@ -186,8 +186,15 @@ func (a *alignment) fillFromAnchored(moved []State, r *Rank) {
 // moveTo writes the state as it was so many seconds later, if it lasted until then or nearly so.
 func (s *State) moveTo(moved *State, seconds float64, slack float32) {
 	later := float32(seconds)
-	if s.Kind > Unknown && later >= -s.Since-slack && later <= s.Until+slack {
-		*moved, later = *s, min(max(later, -s.Since), s.Until)
-		moved.Since, moved.Until, moved.EarlierEnd = s.Since+later, s.Until-later, s.EarlierEnd+later
+	since, until := s.Since, s.Until
+	if s.PollPause > 0 { // all of a loop is alike
+		since, until = s.EarlierEnd, max(until, s.LoopUntil)
+	}
+	if s.Kind > Unknown && later >= -since-slack && later <= until+slack {
+		*moved, later = *s, min(max(later, -since), until)
+		moved.Since, moved.Until, moved.EarlierEnd = max(0, s.Since+later), max(0, s.Until-later), s.EarlierEnd+later
+		if s.PollPause > 0 {
+			moved.Until, moved.LoopUntil = s.Until, until-later
+		}
 	}
 }

@@ -1,70 +1,68 @@
 package waits
 
-// This file tells which busy loops may be waiting. The others are work, and ranks may wait for that.
+// This file tells which loops of polls may be waiting. The others are work, and ranks may wait for that.
 
 const (
 	manyPolls = 8
-	// A loop that breaks off for other calls may only be waiting for a burst of this many of its pauses. One that feeds a rank keeps its pace.
-	minPeriods = 1.5
-	// Of loops that wait for each other, one that polls this many times as often as another may have nothing to do.
-	paceRatio = 4
+	// A loop may only be waiting for a burst of this many of its pauses. One that feeds a rank keeps its pace.
+	minPauses = 1.5
+	// Of loops that wait for each other, one may have nothing to do if it lasts, or else polls, this many times as long or as often.
+	lengthRatio, paceRatio = 8, 4
 )
 
-func (c *chains) breaksOff(rank, instant int) bool {
-	return c.job.Ranks[rank].States[instant].Kind == Working
-}
-
-// mayPollForRoot says whether a busy loop may only be waiting. Its root must stay outside MPI for many of its polls, or be in
-// one burst since the loop began: polling in vain itself if the loop is long, else outside MPI to its end. Ranks that all poll between small tasks are neither.
-func (c *chains) mayPollForRoot(rank, instant int) bool {
+// mayPollForRoot says whether a loop may only be waiting, and is not merely looking for news between small tasks as its root is.
+func (c *chains) mayPollForRoot(rank int) bool {
 	if c.root[rank] == noRank {
 		return false
 	}
 	loop, root := &c.states[rank], &c.states[c.root[rank]]
 	pause := loop.PollPause
-	if c.breaksOff(rank, instant) { // a root that polls for its messages as it works may only be hearing signs of life
-		return root.Work > minPeriods*pause || root.polls
+	switch {
+	case root.Until > manyPolls*pause || loop.Serves:
+		return true
+	case loop.isLongLoop():
+		rootPolls := root.LoopUntil > 0
+		return root.Work > minPauses*pause || rootPolls
 	}
-	isLong, endsWithRoot := loop.Since+loop.Until > manyPolls*pause && loop.Until > pause, root.Until > pause && loop.Until < root.Until+2*pause
-	return root.Until > manyPolls*pause || root.Since >= loop.Since && (isLong || endsWithRoot)
+	return root.Since >= loop.Since && root.Until > pause && loop.Until < root.Until+2*pause
 }
 
-// waitedBefore says whether the loop counted as waiting at the previous instant. Its last pause outlasts its root's work.
-func (c *chains) waitedBefore(rank, instant int) bool {
-	return instant > 0 && c.job.Ranks[rank].States[instant-1].WasLoop && float64(c.states[rank].Since) > c.job.Instants[instant]-c.job.Instants[instant-1]
-}
+func (s *State) isLongLoop() bool { return s.Since+s.Until > manyPolls*s.PollPause }
 
-// findWorkingLoops picks the roots among loops that wait for no working rank. Beside a loop that goes on through other
-// calls, they are those that do not. Otherwise they are those that poll far less often than a long one does.
+// findWorkingLoops picks the roots among loops that wait for no working rank: those that are far shorter or slower than a
+// long one, or else that hear nothing while it hears news of their progress.
 func (c *chains) findWorkingLoops(instant int) {
 	var rootless []int
-	quickest, anyBreaksOff, found := Never, false, false
+	longest, quickest, anyServes := float32(0), Never, false
 	for rank := range c.states {
-		s := &c.states[rank]
-		if s.PollPause == 0 || c.root[rank] != noRank {
-			continue
-		}
-		rootless, anyBreaksOff = append(rootless, rank), anyBreaksOff || c.breaksOff(rank, instant)
-		if s.Since+s.Until > manyPolls*s.PollPause {
-			quickest = min(quickest, s.PollPause)
+		if s := &c.states[rank]; s.PollPause > 0 && c.root[rank] == noRank {
+			rootless = append(rootless, rank)
+			if s.isLongLoop() {
+				longest, quickest, anyServes = max(longest, s.Since+s.Until), min(quickest, s.PollPause), anyServes || s.Serves
+			}
 		}
 	}
-	for _, rank := range rootless {
-		if anyBreaksOff && !c.breaksOff(rank, instant) || !anyBreaksOff && c.states[rank].PollPause > paceRatio*quickest {
-			c.putToWork(rank, instant)
-			found = true
+	for _, works := range []func(*State) bool{
+		func(s *State) bool { return lengthRatio*(s.Since+s.Until) < longest },
+		func(s *State) bool { return s.PollPause > paceRatio*quickest },
+		func(s *State) bool { return anyServes && !s.Serves },
+	} {
+		found := false
+		for _, rank := range rootless {
+			if works(&c.states[rank]) {
+				c.putToWork(rank, instant)
+				found = true
+			}
 		}
-	}
-	if found {
-		c.spreadFromWorking()
+		if found {
+			c.spreadFromWorking()
+			return
+		}
 	}
 }
 
 func (c *chains) putToWork(rank, instant int) {
 	recorded := &c.job.Ranks[rank].States[instant]
-	if recorded.Kind != Working {
-		*recorded = recorded.asLoopWork()
-	}
-	recorded.Call, recorded.PollPause, recorded.polls = 0, 0, true
+	recorded.Call, recorded.PollPause = 0, 0
 	c.states[rank] = *recorded
 }

@@ -37,6 +37,9 @@ const Final = World + 1
 // NoPeer fills the unused places of Peers.
 const NoPeer = -1
 
+// AnyRank is what a loop polls for if that is no message.
+const AnyRank = -2
+
 // MaxUnnoticedOffset is the seconds by which machines' clocks may differ without any collective showing it.
 // All ranks leave MPI_Init at about one time, so a machine that seems to do so this much later has another clock.
 const MaxUnnoticedOffset = 0.25
@@ -67,15 +70,13 @@ type State struct {
 	Comm, Sequence uint32   // the collective that is waited for, or else the latest one entered
 	Peers          [4]int32 // world ranks
 	Dozes          bool     // it sleeps between two polls
+	Serves         bool     // its loop finds several other things meanwhile
 	WasLoop        bool     // it is the call that [Find] made of a busy loop
-	polls          bool     // it is the work that was made of a busy loop
 	wasCall        bool     // it is the work that asQueuedWork made of a call
-	// PollPause is above 0 for a busy loop: one that polls until it finds something, and runs for about so long between two
-	// polls. That may be work or only bookkeeping. The totals have it as work.
-	// A loop that breaks off for other calls has the Kind Working, and in Peers[0] the rank polled for, if known. Unless it polls
-	// many times between those calls, the pause is the time between them.
-	PollPause float32
-	Site      uint64 // the return address of the call
+	// PollPause is above 0 for work in a loop that polls for one thing until it gets it, with about so long between two polls. That may
+	// be work or only bookkeeping. The loop began at EarlierEnd, and polls for the rank Peers[0], for a partner (NoPeer), or for AnyRank.
+	PollPause, LoopUntil float32
+	Site                 uint64 // the return address of the call
 }
 
 func (s *State) inTransit() bool { return s.Kind >= Local }
@@ -92,21 +93,16 @@ func (s *State) asQueuedWork() State {
 	return work
 }
 
-// asLoopWork returns a busy loop's state as the end of the burst before it.
-func (s *State) asLoopWork() State {
-	work := State{Kind: Working, Phase: s.Phase, Since: s.Since + s.Work, Until: s.Until, Work: s.Work + s.Since + s.Until, Comm: s.Comm, Sequence: s.Sequence}
-	if work.Queued = min(s.QueuedInCall, work.Work); s.Dozes {
-		work.Blocked = work.Work - work.Queued
-	}
-	return work
-}
-
-// asLoopCall returns the work in a loop that breaks off for other calls as a wait for what it polls for.
+// asLoopCall returns the work in a loop as a wait for what it polls for.
 func (s *State) asLoopCall() State {
-	call := State{Kind: OnPeers, Phase: s.Phase, Since: s.Since, Until: Never, PollPause: s.PollPause, Comm: s.Comm, Sequence: s.Sequence}
-	call.Call, call.Site, call.Dozes = s.Call, s.Site, s.Blocked > s.Work/2
-	if call.Peers = [4]int32{s.Peers[0], NoPeer, NoPeer, NoPeer}; s.Peers[0] == NoPeer {
+	call := State{Kind: OnPeers, Phase: s.Phase, Call: s.Call, Site: s.Site, Comm: s.Comm, Sequence: s.Sequence, Peers: [4]int32{s.Peers[0], NoPeer, NoPeer, NoPeer}}
+	call.Since, call.Until, call.Work = s.EarlierEnd, s.LoopUntil, max(0, s.Since-s.EarlierEnd)
+	call.PollPause, call.Serves, call.Dozes = s.PollPause, s.Serves, s.Blocked > s.Work/2
+	switch s.Peers[0] {
+	case NoPeer:
 		call.Kind = OnPartners
+	case AnyRank: // no call need end a burst that a flag ends, so the work before the loop is not known
+		call.Kind, call.Work = OnAnyone, 0
 	}
 	return call
 }
