@@ -89,6 +89,19 @@ func mayBeWaiting(parts []*series) bool {
 	return median-least > max(most-median, most/5) || least < most/10
 }
 
+// looksLikeWaiting says whether a file's only time has the shape of a wait, and a name that does not rule that out.
+// A bare "time" is nearly always work, so it must be as at a barrier: next to nothing on the last rank to come, but measured.
+func looksLikeWaiting(parts []*series) bool {
+	const barrierSeconds = 1e-3 // at most, for the last rank
+	s, words := parts[0], wordsOf(parts[0].Column)
+	if !words.isPlainTime() || words.isNumbered() {
+		return (words.isNumbered() || !words.has(timeWords...) && !words.has(elapsedWords...) && !words.has("cpu", "gpu")) && mayBeWaiting(parts)
+	}
+	sorted := slices.Sorted(slices.Values(s.values))
+	least, median := sorted[0], sorted[(len(sorted)-1)/2]
+	return len(parts) == 1 && !s.byUser && least > 0 && least < min(barrierSeconds, median/100) && highestOf(sorted) < 2*median
+}
+
 // decidingSizes returns those that may decide where there is no time. It refuses a verdict that would rest on a size
 // of unknown meaning, unless that is a count or all of a list, and no other size disagrees.
 func (f *figures) decidingSizes(sizes []*series) ([]*series, error) {

@@ -201,8 +201,8 @@ func (f *figures) readings(t times, sizes []*series) ([]reading, error) {
 		return []reading{{plus: t.elapsed, minus: t.waiting}}, nil
 	case len(t.plain) > 0 && len(t.waiting) > 0 && includes(t.plain, t.waiting):
 		return []reading{{plus: t.plain}, {plus: t.plain, minus: t.waiting}}, nil
-	case len(t.parts) > 0 && len(t.elapsed)+len(t.waiting) == 0 && wordsOf(t.parts[0].Column).isNumbered() && mayBeWaiting(t.parts):
-		return nil, fmt.Errorf("%s looks like waiting, of which the slow rank has least; if it is work, add %s", t.parts[0].Name, flag(t.parts[0].Name, workRole))
+	case len(t.parts) > 0 && len(t.elapsed)+len(t.waiting) == 0 && looksLikeWaiting(t.parts):
+		return nil, fmt.Errorf("%s looks like waiting, of which the slow rank has least; if it is work, add %s", t.parts[0].Name, t.parts[0].flag(workRole))
 	case len(t.parts) > 0 && len(t.elapsed) == 0:
 		return sumOrLongest(t.parts), nil
 	case len(t.parts) > 0 && mayBeWaiting(t.parts) && areAlike(sumOf(t.elapsed)) && includes(t.elapsed, t.parts):
