@@ -49,6 +49,12 @@ func (p played) testBusyLoops(t *testing.T) {
 	assert.Equal(t, []int{1}, a.Decider.Outliers, "rank 0 may only be waiting")
 	assert.Less(t, a.Profile.Steps.Caused[0], 0.01*a.Profile.Steps.Caused[1])
 
+	apart := polling(2, 20*us)
+	apart[1].Machine, apart[1].ClockAhead = 1, 7*ms
+	a = analyzeFolder(t, p.play(t, apart))
+	assert.Equal(t, []int{0}, a.Pollers, "on two hosts")
+	assert.InDelta(t, 0.2, a.Timing.Polling, 0.02, "on two hosts")
+
 	both := polling(2, 20*us)
 	for i := 0; i < len(both[1].Events)-1; i += 2 {
 		both[1].Events[i] = both[0].Events[i]
