@@ -139,6 +139,9 @@ func (v verdictSuite) testBusyLoop(t *testing.T) {
 		a, report := v.judged(t, 2, v.odd, loop)
 		assert.NotEqual(t, profile.Balanced, a.Status(), "%s: %s", loop, report)
 	}
+	a, report := v.judged(t, 2, v.odd, "gets")
+	assert.Empty(t, a.Pollers, report)
+
 	p := v.trial(t, profiled("--polls", "wait", "--", v.mpirun, "-n", "2", v.odd, "timeout")...).succeed()
 	work := phaseValues(p, 0, profile.Compute)
 	assert.Less(t, work[0], work[1]/2, "the loop's time leaves its phase's work too")

@@ -36,7 +36,7 @@ type Job struct {
 	Dir      string // a folder in which to keep the counters; "" for a temporary one
 	// NoSampling turns off the sampling of which functions the ranks are in.
 	NoSampling bool
-	// Polls says what a brief pause between two polls is: "wait", "work", or "" for unknown.
+	// Polls says what a loop does between its polls: "wait", "work", or "" for unknown.
 	Polls string
 
 	// Ready is called before anything else, in the one process that will call Report.

@@ -64,6 +64,7 @@ const (
 	sentToEach   = "sent_to_each(t, sendbuf, $send, $recv, comm)"
 	sentToAll    = "sent_gathered(t, sendbuf, $send, $recv, 0, comm)"
 	sentToRoot   = "sent_gathered(t, sendbuf, $send, $recv, root, comm)"
+	accesses     = "access_window(t)"
 
 	local      = "NEED(IN_LOCAL_CALL)"
 	anyone     = "NEED(ON_ANYONE)"
@@ -172,14 +173,14 @@ var calls = []call{
 	{names: "Dist_graph_create_adjacent", params: "_ _ _ _ _ _ _ _ _ _"},
 
 	// One-sided.
-	{names: "Put", params: "_ sendcount sendtype dest _ _ _ _", needs: local, sends: sentToWindow},
-	{names: "Accumulate", params: "_ sendcount sendtype dest _ _ _ _ _", needs: local, sends: sentToWindow},
-	{names: "Rput", params: "_ sendcount sendtype dest _ _ _ _ newrequest", sends: sentToWindow},
-	{names: "Raccumulate", params: "_ sendcount sendtype dest _ _ _ _ _ newrequest", sends: sentToWindow},
-	{names: "Get", params: "_ _ _ _ _ _ _ _", needs: local},
-	{names: "Rget", params: "_ _ _ _ _ _ _ _ newrequest"},
-	{names: "Get_accumulate", params: "_ sendcount sendtype _ _ _ dest _ _ _ op _", sends: sentWithOp},
-	{names: "Rget_accumulate", params: "_ sendcount sendtype _ _ _ dest _ _ _ op _ newrequest", sends: sentWithOp},
+	{names: "Put", params: "_ sendcount sendtype dest _ _ _ _", needs: local, sends: sentToWindow, before: accesses},
+	{names: "Accumulate", params: "_ sendcount sendtype dest _ _ _ _ _", needs: local, sends: sentToWindow, before: accesses},
+	{names: "Rput", params: "_ sendcount sendtype dest _ _ _ _ newrequest", sends: sentToWindow, before: accesses},
+	{names: "Raccumulate", params: "_ sendcount sendtype dest _ _ _ _ _ newrequest", sends: sentToWindow, before: accesses},
+	{names: "Get", params: "_ _ _ _ _ _ _ _", needs: local, before: accesses},
+	{names: "Rget", params: "_ _ _ _ _ _ _ _ newrequest", before: accesses},
+	{names: "Get_accumulate", params: "_ sendcount sendtype _ _ _ dest _ _ _ op _", sends: sentWithOp, before: accesses},
+	{names: "Rget_accumulate", params: "_ sendcount sendtype _ _ _ dest _ _ _ op _ newrequest", sends: sentWithOp, before: accesses},
 	{names: "Fetch_and_op", params: "_ _ sendtype dest _ op _", sends: "sent_with_op(t, 1, sendtype, dest, op)", found: "op != MPI_NO_OP"},
 	{names: "Compare_and_swap", params: "_ _ _ sendtype dest _ _", sends: "sent_to_window(t, 1, sendtype, dest)"},
 	{names: "Win_free Win_complete Win_wait Win_unlock_all", params: "_"},

@@ -123,6 +123,19 @@ static void wait_for_flags(double delay) {
     MPI_Win_free(&window);
 }
 
+// Both ranks work alike, and rank 0 gets data from a window as it does.
+static void get_while_working(void) {
+    int *cell;
+    MPI_Win window;
+    MPI_Win_allocate_shared(sizeof *cell, sizeof *cell, MPI_INFO_NULL, WORLD, &cell, &window);
+    MPI_Win_lock_all(0, window);
+    for (double end = MPI_Wtime() + 0.5 - 0.01 * rank; MPI_Wtime() < end; keep_books(300e-6))
+        if (rank == 0) MPI_Get(&data, 1, MPI_INT, 0, 0, 1, MPI_INT, window), MPI_Win_sync(window), MPI_Win_flush(0, window);
+    MPI_Barrier(WORLD);
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+}
+
 // The ranks work in turn, and each goes on for a moment after it has passed the turn on.
 static void pass_turns(void) {
     for (int step = 0; step < 4; step++) {
@@ -224,6 +237,7 @@ int main(int argc, char **argv) {
     if (IS("progress")) hear_progress();
     if (IS("flags")) wait_for_flags(0);
     if (IS("busy-flags")) wait_for_flags(20e-6);
+    if (IS("gets")) get_while_working();
     if (IS("turns")) pass_turns();
     if (IS("overlap")) overlap_collective();
     if (IS("named")) named_phases();

@@ -4,7 +4,7 @@
 
 static bool loops_work;      // as the user says
 static uint64_t brief_pause; // up to so many ticks may be the bookkeeping of a loop that only waits, and more its delay
-enum { MIN_PAUSES = 2, UNLIKE_PAUSES = 4, MIN_SERVED = 3 };
+enum { MIN_PAUSES = 2, UNLIKE_PAUSES = 4, MIN_SERVED = 3, MIN_PAUSES_PER_ACCESS = 8 };
 
 void loops_start(void) {
     const char *polls = getenv("OUTLIERPROBE_POLLS");
@@ -69,7 +69,7 @@ static void poll_for(struct thread *t, uint64_t thing, bool found) {
     struct loop *loop = open_loop_for(t, thing);
     if (loop && (loop->phase != header->phase || has_got_flag(loop, now))) end_loop(t, loop, loop->latest, loop->latest), loop = NULL;
     if (loop) {
-        if (loop->pauses_seen != t->pauses) add_pause(loop, ticks_between(loop->latest, now), now);
+        if (loop->pauses_seen != t->pauses) add_pause(loop, ticks_between(loop->latest, now), now), loop->pauses_since_access++;
         loop->latest = now, loop->pauses_seen = t->pauses;
         if (found) end_loop(t, loop, now, now);
     } else if (!found) {
@@ -106,4 +106,11 @@ __attribute__((noinline)) void call_in_loops(struct thread *t, uint64_t entered)
         if ((loop = open_loop_for(t, t->awaited[i]))) end_loop(t, loop, entered, t->line->since);
     if (meets_all(call)) keep_in_step(t, NO_PEER);
     else if (t->receives && !t->follows_find) keep_in_step(t, call->kind == ON_PEERS ? call->peers[1] : NO_PEER);
+}
+
+// A program that gets and puts data as it works also synchronizes its windows, and waits for no flag.
+void access_window(struct thread *t) {
+    struct loop *loop = t ? open_loop_for(t, UNNAMED_THING) : NULL;
+    if (loop && loop->pauses_since_access < MIN_PAUSES_PER_ACCESS) forget_loop(t, loop);
+    else if (loop) loop->pauses_since_access = 0;
 }

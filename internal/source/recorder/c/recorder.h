@@ -217,6 +217,7 @@ struct thread {
         uint16_t call;
         int32_t polled;
         struct pauses { uint64_t start, end, count, ticks; } brief, slow; // stretches in which its pauses were mostly brief, or longer and alike
+        uint64_t pauses_since_access;    // to a window
     } loops[MAX_LOOPS];
 };
 void threads_start(void);
@@ -237,6 +238,7 @@ enum { UNNAMED_THING = 0 }; // such as a flag in a window
 void loops_start(void);
 void poll_in_loops(struct thread *t, bool found);
 void call_in_loops(struct thread *t, uint64_t entered);
+void access_window(struct thread *t); // t may be null
 
 // ---- comm.c: what is known of a communicator.
 
