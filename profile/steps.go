@@ -32,7 +32,7 @@ type Steps struct {
 	Transfer     []float64 `json:"transfer_seconds,omitempty"`
 	Files        []float64 `json:"file_seconds,omitempty"`
 	Unattributed []float64 `json:"unattributed_seconds,omitempty"`
-	// Polling is the part of each rank's work that may be waiting instead: a loop that ran briefly between polls
+	// Polling is the part of each rank's work that may be waiting instead: a loop that ran between polls
 	// until another rank had done its work. It is nil where there is none.
 	Polling []float64 `json:"polling_seconds,omitempty"`
 

@@ -49,6 +49,13 @@ func (p played) testBusyLoops(t *testing.T) {
 	assert.Equal(t, []int{1}, a.Decider.Outliers, "rank 0 may only be waiting")
 	assert.Less(t, a.Profile.Steps.Caused[0], 0.01*a.Profile.Steps.Caused[1])
 
+	interrupted := playback.Rank{Events: []playback.Event{
+		{Enters: end / 5, Leaves: end - 5*ms, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(20 * us)},
+		{Enters: end, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}}, {Enters: end, Call: playback.Finalize},
+	}}
+	a = analyzeFolder(t, p.play(t, []playback.Rank{interrupted, worker()}))
+	assert.InDelta(t, 4, a.Timing.Polling, 0.05, "its last pause is long")
+
 	apart := polling(2, 20*us)
 	apart[1].Machine, apart[1].ClockAhead = 1, 7*ms
 	a = analyzeFolder(t, p.play(t, apart))

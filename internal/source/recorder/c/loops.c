@@ -19,12 +19,14 @@ static int32_t polled_rank(const struct state *poll) {
     return poll->peers[0] == NO_PEER || poll->peers[1] == NO_PEER ? poll->peers[poll->peers[0] == NO_PEER] : NO_PEER;
 }
 
-// The brief stretch starts anew whenever other pauses have taken most of it, and the slow one at a pause that dwarfs all those
+// The brief stretch starts anew whenever longer work has taken most of it, and the slow one at a pause that dwarfs all those
 // before it, or is dwarfed by them. The two overlap, so that no loop falls between them.
-static void add_pause(struct loop *loop, uint64_t pause, uint64_t now) {
+static void add_pause(struct loop *loop, uint64_t now, uint64_t busy_ticks) {
+    uint64_t pause = ticks_between(loop->latest, now);
     struct pauses *brief = &loop->brief, *slow = &loop->slow;
-    if (pause <= brief_pause) *brief = (struct pauses){brief->start, now, brief->count + 1, brief->ticks + pause};
-    if (now - brief->start > 2 * brief->ticks) *brief = (struct pauses){now, now};
+    brief->end = now; // an interruption does not end it
+    if (pause <= brief_pause) brief->count++, brief->ticks += pause;
+    if (busy_ticks - loop->busy_before_brief > 2 * brief->ticks) *brief = (struct pauses){now, now}, loop->busy_before_brief = busy_ticks;
     if (pause <= brief_pause / 2) return;
     if (pause > UNLIKE_PAUSES * slow->ticks || UNLIKE_PAUSES * pause * slow->count < slow->ticks) *slow = (struct pauses){now - pause};
     *slow = (struct pauses){slow->start, now, slow->count + 1, slow->ticks + pause};
@@ -53,7 +55,8 @@ static void end_loop(struct thread *t, struct loop *loop, uint64_t polled, uint6
     if (t->line->written > loop->first && loop->phase == header->phase) {
         prolong_polls(t->line, loop->first, end);
         const struct pauses *p = loops_work ? NULL : stretch_until(loop, polled);
-        if (p) mark_loop(t->line, p->start, end, (struct loop_mark){loop->call, loop->site, loop->polled, (float)p->ticks / p->count, t->finds - loop->finds >= MIN_SERVED});
+        bool serves = t->finds - loop->finds >= MIN_SERVED;
+        if (p) mark_loop(t->line, p->start, end, (struct loop_mark){loop->call, loop->site, loop->polled, (float)p->ticks / p->count, serves});
     }
     forget_loop(t, loop);
 }
@@ -69,13 +72,14 @@ static void poll_for(struct thread *t, uint64_t thing, bool found) {
     struct loop *loop = open_loop_for(t, thing);
     if (loop && (loop->phase != header->phase || has_got_flag(loop, now))) end_loop(t, loop, loop->latest, loop->latest), loop = NULL;
     if (loop) {
-        if (loop->pauses_seen != t->pauses) add_pause(loop, ticks_between(loop->latest, now), now), loop->pauses_since_access++;
+        if (loop->pauses_seen != t->pauses) add_pause(loop, now, t->busy_ticks), loop->pauses_since_access++;
         loop->latest = now, loop->pauses_seen = t->pauses;
         if (found) end_loop(t, loop, now, now);
     } else if (!found) {
         const struct state *poll = &t->line->snapshots->now;
         loop = &t->loops[t->open_loops < MAX_LOOPS ? t->open_loops++ : now % MAX_LOOPS];
         *loop = (struct loop){thing, header->phase, poll->site, t->line->polls_start, now, t->pauses, t->finds, poll->call, polled_rank(poll), {now, now}};
+        loop->busy_before_brief = t->busy_ticks;
     }
 }
 

@@ -197,6 +197,7 @@ struct thread {
     unsigned awaited_count, open_loops;
     uint64_t awaited[MAX_INSPECTED_REQUESTS]; // the things that this call needs
     bool receives, follows_find; // of this call: it takes a message or posts a receive; a poll has just found something
+    uint64_t busy_ticks;         // of the pauses between calls that were neither tight nor idle
     uint64_t pauses, finds;      // how many pauses between calls were not tight, and how many polls have found something
 
     struct unlearnt { bool is_set, is_collective; MPI_Comm handle; } unlearnt; // the communicator of this call
@@ -217,6 +218,7 @@ struct thread {
         uint16_t call;
         int32_t polled;
         struct pauses { uint64_t start, end, count, ticks; } brief, slow; // stretches in which its pauses were mostly brief, or longer and alike
+        uint64_t busy_before_brief;
         uint64_t pauses_since_access;    // to a window
     } loops[MAX_LOOPS];
 };

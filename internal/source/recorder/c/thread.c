@@ -107,7 +107,7 @@ HOT struct thread *enter(unsigned call, void *frame, void *site) {
     if (!t) return NULL;
     uint64_t now = ticks();
     if (unlikely(t->line->polling)) give_up_polls(t);
-    t->totals->poll = 0, t->pauses++;
+    t->totals->poll = 0, t->pauses++, t->busy_ticks += ticks_between(t->line->since, now);
     t->follows_find &= now - t->line->since < long_stretch;
     work_ends(t->line, now);
     begin(t, now, site);
@@ -186,7 +186,7 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
             t->tight_polls = interrupted && t->tight_polls > POLLS_THAT_PROVE_SPINNING ? t->tight_polls - POLLS_THAT_PROVE_SPINNING : 0;
         }
     }
-    if (worked) work_ends(line, now);
+    if (worked) t->busy_ticks += pause, work_ends(line, now);
     t->follows_poll = line->polling, t->polls_nothing = false;
     t->pauses += pause > tight_pause;
     if (!line->polling) begin_polls(line);
