@@ -162,13 +162,13 @@ static void end_as_call(struct state *state, const struct state *call, double un
     state->work = call->work, state->earlier = call->earlier, state->earlier_end = call->earlier_end + state->since;
 }
 
-// Gives the states of a run of polls their end. Its idle pauses were waiting if it has found something.
-__attribute__((noinline)) void close_polls(struct timeline *line, bool found) {
+// Gives the states of a run of polls their end. Its idle pauses were waiting if pauses_waited.
+__attribute__((noinline)) void close_polls(struct timeline *line, bool found, bool pauses_waited) {
     struct state call = call_state(line, line->work, line->polls_start, line->since), *state;
     for (struct walk w = walk_back_to(line, line->polls_start); (state = previous_state(&w));) {
         if (!(state->kind & STATE_IS_OPEN)) continue;
         state->kind &= ~STATE_IS_OPEN;
-        if (state->kind == WORKING && !found) continue;
+        if (state->kind == WORKING && !pauses_waited) continue;
         if (state->kind == WORKING) {
             state->kind = (call.kind < IN_LOCAL_CALL ? ON_ANYONE : call.kind) | STATE_DOZES;
             state->queued_in_call = 0; // as work, it had another field there
@@ -182,7 +182,8 @@ __attribute__((noinline)) void close_polls(struct timeline *line, bool found) {
 void prolong_polls(struct timeline *line, uint64_t start, uint64_t end) {
     struct state *state;
     for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));)
-        if (state->kind & STATE_MAY_GO_ON && !(state->kind & STATE_IN_LOOP) && w.instant >= start && w.instant < end) state->until = end - w.instant;
+        if (state->kind & STATE_MAY_GO_ON && !(state->kind & STATE_IN_LOOP) && w.instant >= start && w.instant + state->until < end)
+            state->until = end - w.instant;
 }
 
 // Notes on the work from start to end that it was in a loop that then got what it polled for. That takes the place of
@@ -206,7 +207,7 @@ void timeline_resume(struct timeline *line) {
 
 void timeline_suspend(struct timeline *line) {
     uint64_t now = ticks();
-    if (line->polling) end_polls(line, false);
+    if (line->polling) end_polls(line, false, false);
     work_ends(line, now);
     end_burst(line, now);
     line->snapshots->has_ended = true;

@@ -41,7 +41,7 @@ void timeline_resume(struct timeline *line);
 void note_work(struct timeline *line, uint64_t now);
 void note_call(struct timeline *line, uint64_t now);
 bool note_idle_pause(struct timeline *line, uint64_t now);
-void close_polls(struct timeline *line, bool found);
+void close_polls(struct timeline *line, bool found, bool pauses_waited);
 void prolong_polls(struct timeline *line, uint64_t start, uint64_t end);
 struct loop_mark { uint16_t call; uint64_t site; int32_t polled; float pause; bool serves; };
 void mark_loop(struct timeline *line, uint64_t start, uint64_t end, struct loop_mark mark);
@@ -87,7 +87,7 @@ static inline void end_burst(struct timeline *line, uint64_t entered) {
 
 static inline void begin_polls(struct timeline *line) { line->polling = true, line->polls_start = line->since; }
 
-static inline void end_polls(struct timeline *line, bool found) {
-    if (unlikely(line->written > line->polls_start)) close_polls(line, found);
+static inline void end_polls(struct timeline *line, bool found, bool pauses_waited) {
+    if (unlikely(line->written > line->polls_start)) close_polls(line, found, pauses_waited);
     line->polling = false;
 }
