@@ -94,8 +94,12 @@ func mayBeWaiting(parts []*series) bool {
 func looksLikeWaiting(parts []*series) bool {
 	const barrierSeconds = 1e-3 // at most, for the last rank
 	s, words := parts[0], wordsOf(parts[0].Column)
-	if !words.isPlainTime() || words.isNumbered() {
-		return (words.isNumbered() || !words.has(timeWords...) && !words.has(elapsedWords...) && !words.has("cpu", "gpu")) && mayBeWaiting(parts)
+	if words.isNumbered() {
+		return mayBeWaiting(parts)
+	}
+	if !words.isPlainTime() {
+		isKnownName := words.has(timeWords...) || words.has(elapsedWords...) || words.has("cpu", "gpu")
+		return !isKnownName && mayBeWaiting(parts)
 	}
 	sorted := slices.Sorted(slices.Values(s.values))
 	least, median := sorted[0], sorted[(len(sorted)-1)/2]

@@ -63,28 +63,31 @@ func newChains(job *Job, clocks trust) *chains {
 
 // follow finds the roots at an instant. A waiter gets the one that comes back to MPI last, as that one ends its wait.
 func (c *chains) follow(instant int) {
+	anyLoop := false
 	for rank := range c.states {
 		c.states[rank] = State{}
 		if states := c.job.Ranks[rank].States; states != nil {
 			c.states[rank] = states[instant]
 		}
 		if s := &c.states[rank]; s.PollPause > 0 {
-			*s = s.asLoopCall()
+			*s, anyLoop = s.asLoopCall(), true
 		}
 	}
 	c.spreadFromWorking()
-	c.findWorkingLoops(instant)
+	if anyLoop {
+		c.findWorkingLoops(instant)
+	}
 	// Three kinds of call are work if they wait for nobody, and others may wait for that.
 	again, allSeen := false, !slices.ContainsFunc(c.states, func(s State) bool { return s.Kind <= Unknown })
 	for rank := range c.states {
 		s, r := &c.states[rank], &c.job.Ranks[rank]
 		switch {
-		case s.PollPause > 0 && c.job.LoopsWait && c.mayPollForRoot(rank):
-			s.WasLoop, s.PollPause = true, 0
-			r.States[instant] = *s
 		case s.PollPause > 0 && !c.mayPollForRoot(rank):
 			c.putToWork(rank, instant)
 			again = true
+		case s.PollPause > 0 && c.job.LoopsWait:
+			s.WasLoop, s.PollPause = true, 0
+			r.States[instant] = *s
 		case c.root[rank] != noRank:
 		case s.Kind == SharedFile:
 			s.Kind, again = OwnFile, true
