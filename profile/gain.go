@@ -22,6 +22,8 @@ const (
 	maxEpisodes, maxEpisodeShare = 8, 0.8
 	// More episodes than this, which even totals would end, are the long steps of a steady imbalance.
 	maxSteadyEpisodes = 4
+	// Episodes of different ranks that hold more than this share of all work are the job itself, with only calls between them.
+	maxEpisodeWorkShare = 0.5
 	// Where transfers take this share of the work, their jitter passes for waiting, and the gain is only a bound.
 	longTransferShare = 0.5
 	// So it is where work comes in smaller pieces than this: the messages that spreading it takes would eat up much of the gain.
@@ -130,13 +132,14 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		return
 	}
 	a.Culprits, a.Episodes, a.InTurn = culpritsOf(steps.beyondScheduling(caused), t.Gain), episodes(a.Timeline, steps.Length), inTurn
-	if steady && len(a.Episodes) > maxSteadyEpisodes {
+	sameRanks := steady || a.Culprits[0].Seconds >= soleCulpritShare*t.Gain
+	if steady && len(a.Episodes) > maxSteadyEpisodes || !sameRanks && steps.Activity.shareOfWorkIn(a.Episodes) > maxEpisodeWorkShare {
 		a.Episodes = nil
 	}
 	switch {
 	case a.Episodes != nil:
 		a.Pattern = Episode
-	case steady || a.Culprits[0].Seconds >= soleCulpritShare*t.Gain:
+	case sameRanks:
 		a.Pattern = Steady
 	default:
 		a.Pattern = Moving

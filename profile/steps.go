@@ -62,6 +62,24 @@ type Activity struct {
 	Waiting        [][]byte `json:"waiting_percent"`
 }
 
+// shareOfWorkIn returns the share of all work that is done in the spans, or 0 where that is not known.
+func (a *Activity) shareOfWorkIn(spans []Span) float64 {
+	if a == nil {
+		return 0
+	}
+	var inside, all float64
+	for _, row := range a.Working {
+		for i, percent := range row {
+			middle := (float64(i) + 0.5) * a.StretchSeconds
+			all += float64(percent)
+			if slices.ContainsFunc(spans, func(s Span) bool { return s.Start <= middle && middle < s.End }) {
+				inside += float64(percent)
+			}
+		}
+	}
+	return inside / max(all, 1)
+}
+
 // StepTally makes [Steps] in memory that does not grow with the length of the run.
 type StepTally struct {
 	steps     Steps

@@ -44,6 +44,21 @@ func rotating(slow float64) *profile.Profile {
 	return stepped(4, 40, func(step, rank int) float64 { return slowIf(step%4 == rank, slow, 0.003) })
 }
 
+// rotatingBetweenCalls returns four steps, each of which is followed by a call as long as itself.
+func rotatingBetweenCalls() *profile.Profile {
+	tally := profile.NewStepTally(4, 8)
+	for slow := range 4 {
+		start := 2 * float64(slow)
+		tally.Blame(slow, start, start+1, 3*0.9)
+		for rank := range 4 {
+			tally.Spend(rank, start, start+slowIf(rank == slow, 1, 0.1), false)
+		}
+	}
+	p := timed(8, 1.3, 1.3, 1.3, 1.3)
+	p.Steps = tally.Steps()
+	return p
+}
+
 func culpritRanks(a *profile.Analysis) (ranks []int) {
 	for _, c := range a.Culprits {
 		ranks = append(ranks, c.Rank)
@@ -75,6 +90,10 @@ func TestPatterns(t *testing.T) {
 			}),
 			profile.Moving, 0.331, []int{0, 1},
 		},
+		"set-up and output on different ranks": {
+			stepped(2, 100, func(step, rank int) float64 { return slowIf(step == 99*rank, 0.41, 0.01) }), profile.Episode, 0.222, []int{0, 1},
+		},
+		"rotating, with long calls between the steps": {rotatingBetweenCalls(), profile.Moving, 0.338, []int{0, 1, 2, 3}},
 		"even": {stepped(4, 40, func(step, rank int) float64 { return slowIf(step%4 == rank, 0.0104, 0.01) }), "", 0.029, nil},
 	} {
 		a := analyze(t, c.p)
