@@ -96,6 +96,38 @@ func (p played) testSlowLoops(t *testing.T) {
 	}
 }
 
+// Rank 0 polls every 2 ms from 2 s on, but a busy host keeps it from its core for most of every other second.
+func (p played) testLoopOnBusyHost(t *testing.T) {
+	var r playback.Rank
+	for at := end / 5; at < end; at += 2 * time.Second {
+		r.Events = append(r.Events,
+			playback.Event{Enters: at, Leaves: at + 10*ms, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(2 * ms)},
+			playback.Event{Enters: at + 10*ms, Leaves: at + time.Second, Call: playback.LackCore},
+			playback.Event{Enters: at + time.Second, Leaves: at + 2*time.Second, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(2 * ms)},
+			playback.Event{Enters: at + 2*time.Second, Leaves: at + 2*time.Second, Call: playback.Send, Peers: [2]int32{1}})
+	}
+	r.Events = append(r.Events, playback.Event{Enters: end, Leaves: end, Call: playback.Recv, Peers: [2]int32{1}}, playback.Event{Enters: end, Call: playback.Finalize})
+	assert.InDelta(t, 4, analyzeFolder(t, p.play(t, []playback.Rank{r, worker()})).Timing.Polling, 0.05)
+}
+
+// Rank 0 polls only a few times in each wait, and rank 1 looks in vain for other messages as it works.
+func (p played) testShortLoops(t *testing.T) {
+	for _, pause := range []time.Duration{6 * ms, 10 * ms} {
+		ranks := polling(2, pause)
+		var events []playback.Event
+		for _, e := range ranks[1].Events {
+			if e.Call == playback.Send {
+				events = append(events, playback.Event{Enters: e.Enters - 45*ms, Leaves: e.Enters, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(ms)})
+			}
+			events = append(events, e)
+		}
+		ranks[1].Events = events
+		a := analyzeFolder(t, p.play(t, ranks))
+		assert.NotEqual(t, profile.Balanced, a.Status(), pause)
+		assert.Equal(t, []int{0}, a.Pollers, pause)
+	}
+}
+
 // assertUserDecides takes a job of 10 s in which rank 0 works for 2 s, and then runs in a loop of polls while rank 1 works.
 func (p played) assertUserDecides(t *testing.T, ranks []playback.Rank, loop string) {
 	t.Helper()
@@ -170,9 +202,9 @@ func worker() playback.Rank {
 	return playback.Rank{Events: []playback.Event{{Enters: end, Leaves: end, Call: playback.Send}, {Enters: end, Call: playback.Finalize}}}
 }
 
-// Rank 0's loop gives up just before rank 1's message comes, and blocks for it.
+// Rank 0's loop gives up before rank 1's message comes, and blocks for it.
 func (p played) testTimeouts(t *testing.T) {
-	const timeout = end - 10*ms
+	timeout := end - 10*ms
 	timingOut := func(pause time.Duration, source int32) []playback.Rank {
 		return []playback.Rank{{Events: []playback.Event{
 			{Enters: end / 5, Leaves: timeout, Call: playback.Poll, Peers: [2]int32{source, playback.InVain}, PollNanos: int32(pause)},
@@ -189,6 +221,11 @@ func (p played) testTimeouts(t *testing.T) {
 
 	a = analyzeFolder(t, p.play(t, append(timingOut(20*us, 2), worker())))
 	assert.Equal(t, profile.Balanced, a.Status(), "it has looked for another rank's message as it worked")
+
+	timeout = end - 500*ms
+	t.Setenv("OUTLIERPROBE_POLLS", "wait")
+	a = analyzeFolder(t, p.play(t, timingOut(5*ms, 1)))
+	assert.InDeltaSlice(t, []float64{0, 8}, a.Profile.Steps.Caused, 0.05, "the blocking is lost as well")
 }
 
 // Rank 0 takes a message of its own after each period of polls for rank 1's.

@@ -34,6 +34,8 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("exact times", p.testExactTimes)
 	t.Run("busy loops", p.testBusyLoops)
 	t.Run("slow loops", p.testSlowLoops)
+	t.Run("short loops", p.testShortLoops)
+	t.Run("a loop on a busy host", p.testLoopOnBusyHost)
 	t.Run("a slow rank that polls", p.testPollingCulprit)
 	t.Run("sending loops", p.testSendingLoops)
 	t.Run("loops that time out", p.testTimeouts)

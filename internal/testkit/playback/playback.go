@@ -57,6 +57,7 @@ const (
 	Poll // MPI_Iprobe until the event ends
 	Finalize
 	Kill
+	LackCore // no call: the rank waits for a core
 )
 
 // InVain is the second peer of a Poll that ends without having found anything.

@@ -2,14 +2,15 @@
 // wait. The totals have it as work, and its snapshots are marked, so that the reader can tell whether the rank that it polls for works meanwhile.
 #include "recorder.h"
 
-static bool loops_work;      // as the user says
-static uint64_t brief_pause; // up to so many ticks may be the bookkeeping of a loop that only waits, and more its delay
+static bool loops_work, loops_wait; // as the user says
+static uint64_t brief_pause;        // up to so many ticks may be the bookkeeping of a loop that only waits, and more its delay
 enum { MIN_PAUSES = 2, UNLIKE_PAUSES = 4, MIN_SERVED = 3, MIN_PAUSES_PER_ACCESS = 8 };
 
 void loops_start(void) {
     const char *polls = getenv("OUTLIERPROBE_POLLS");
     loops_work = polls && strcmp(polls, "work") == 0;
-    if (polls && strcmp(polls, "wait") == 0) raise_flag(FLAG_LOOPS_WAIT);
+    loops_wait = polls && strcmp(polls, "wait") == 0;
+    if (loops_wait) raise_flag(FLAG_LOOPS_WAIT);
     brief_pause = 1e-3 / header->seconds_per_tick;
 }
 
@@ -21,25 +22,25 @@ static int32_t polled_rank(const struct state *poll) {
 
 // The brief stretch starts anew whenever longer work has taken most of it, and the slow one at a pause that dwarfs all those
 // before it, or is dwarfed by them. The two overlap, so that no loop falls between them.
-static void add_pause(struct loop *loop, uint64_t now, uint64_t busy_ticks) {
-    uint64_t pause = ticks_between(loop->latest, now);
+static void add_pause(struct loop *loop, uint64_t now, uint64_t own_now, uint64_t busy_ticks) {
+    uint64_t pause = ticks_between(loop->own_latest, own_now);
     struct pauses *brief = &loop->brief, *slow = &loop->slow;
-    brief->end = now; // an interruption does not end it
+    brief->end = own_now; // an interruption does not end it
     if (pause <= brief_pause) brief->count++, brief->ticks += pause;
-    if (busy_ticks - loop->busy_before_brief > 2 * brief->ticks) *brief = (struct pauses){now, now}, loop->busy_before_brief = busy_ticks;
+    if (busy_ticks - loop->busy_before_brief > 2 * brief->ticks) *brief = (struct pauses){now, own_now}, loop->busy_before_brief = busy_ticks;
     if (pause <= brief_pause / 2) return;
-    if (pause > UNLIKE_PAUSES * slow->ticks || UNLIKE_PAUSES * pause * slow->count < slow->ticks) *slow = (struct pauses){now - pause};
-    *slow = (struct pauses){slow->start, now, slow->count + 1, slow->ticks + pause};
+    if (pause > UNLIKE_PAUSES * slow->ticks || UNLIKE_PAUSES * pause * slow->count < slow->ticks) *slow = (struct pauses){loop->latest};
+    *slow = (struct pauses){slow->start, own_now, slow->count + 1, slow->ticks + pause};
 }
 
-static bool lasts_until(const struct pauses *p, uint64_t now) {
-    return p->count >= MIN_PAUSES && ticks_between(p->end, now) <= UNLIKE_PAUSES * p->ticks / p->count + long_stretch;
+static bool lasts_until(const struct pauses *p, uint64_t own_now) {
+    return p->count >= MIN_PAUSES && ticks_between(p->end, own_now) <= UNLIKE_PAUSES * p->ticks / p->count + long_stretch;
 }
 
 // Returns the longer of the loop's stretches that last until now, or NULL.
-static const struct pauses *stretch_until(const struct loop *loop, uint64_t now) {
-    const struct pauses *brief = lasts_until(&loop->brief, now) ? &loop->brief : NULL, *slow = &loop->slow;
-    return lasts_until(slow, now) && (!brief || slow->start < brief->start) ? slow : brief;
+static const struct pauses *stretch_until(const struct loop *loop, uint64_t own_now) {
+    const struct pauses *brief = lasts_until(&loop->brief, own_now) ? &loop->brief : NULL, *slow = &loop->slow;
+    return lasts_until(slow, own_now) && (!brief || slow->start < brief->start) ? slow : brief;
 }
 
 static struct loop *open_loop_for(struct thread *t, uint64_t thing) {
@@ -50,35 +51,38 @@ static struct loop *open_loop_for(struct thread *t, uint64_t thing) {
 
 static void forget_loop(struct thread *t, struct loop *loop) { *loop = t->loops[--t->open_loops]; }
 
-// Ends a loop that has got its thing at the tick end, after polling for it until the tick polled.
-static void end_loop(struct thread *t, struct loop *loop, uint64_t polled, uint64_t end) {
+// Ends a loop that has got its thing at the tick end, after polling for it until own_polled. Returns the ticks of its marked pauses.
+static uint64_t end_loop(struct thread *t, struct loop *loop, uint64_t own_polled, uint64_t end) {
+    uint64_t marked = 0;
     if (t->line->written > loop->first && loop->phase == header->phase) {
         prolong_polls(t->line, loop->first, end);
-        const struct pauses *p = loops_work ? NULL : stretch_until(loop, polled);
+        const struct pauses *p = loops_work ? NULL : stretch_until(loop, own_polled);
         bool serves = t->finds - loop->finds >= MIN_SERVED;
         if (p) mark_loop(t->line, p->start, end, (struct loop_mark){loop->call, loop->site, loop->polled, (float)p->ticks / p->count, serves});
+        marked = p ? p->ticks : 0;
     }
     forget_loop(t, loop);
+    return marked;
 }
 
 // Only the program knows when a flag in a window is set, so a loop for one has got it if it stops for long.
-static bool has_got_flag(const struct loop *loop, uint64_t now) {
-    const struct pauses *p = loop->thing == UNNAMED_THING ? stretch_until(loop, loop->latest) : NULL;
-    return p && !lasts_until(p, now) && now - loop->latest > p->ticks / UNLIKE_PAUSES;
+static bool has_got_flag(const struct loop *loop, uint64_t own_now) {
+    const struct pauses *p = loop->thing == UNNAMED_THING ? stretch_until(loop, loop->own_latest) : NULL;
+    return p && !lasts_until(p, own_now) && ticks_between(loop->own_latest, own_now) > p->ticks / UNLIKE_PAUSES;
 }
 
 static void poll_for(struct thread *t, uint64_t thing, bool found) {
-    uint64_t now = t->line->since;
+    uint64_t now = t->line->since, own_now = own_time(t->line);
     struct loop *loop = open_loop_for(t, thing);
-    if (loop && (loop->phase != header->phase || has_got_flag(loop, now))) end_loop(t, loop, loop->latest, loop->latest), loop = NULL;
+    if (loop && (loop->phase != header->phase || has_got_flag(loop, own_now))) end_loop(t, loop, loop->own_latest, loop->latest), loop = NULL;
     if (loop) {
-        if (loop->pauses_seen != t->pauses) add_pause(loop, now, t->busy_ticks), loop->pauses_since_access++;
-        loop->latest = now, loop->pauses_seen = t->pauses;
-        if (found) end_loop(t, loop, now, now);
+        if (loop->pauses_seen != t->pauses) add_pause(loop, now, own_now, t->busy_ticks), loop->pauses_since_access++;
+        loop->latest = now, loop->own_latest = own_now, loop->pauses_seen = t->pauses;
+        if (found) end_loop(t, loop, own_now, now);
     } else if (!found) {
         const struct state *poll = &t->line->snapshots->now;
         loop = &t->loops[t->open_loops < MAX_LOOPS ? t->open_loops++ : now % MAX_LOOPS];
-        *loop = (struct loop){thing, header->phase, poll->site, t->line->polls_start, now, t->pauses, t->finds, poll->call, polled_rank(poll), {now, now}};
+        *loop = (struct loop){thing, header->phase, poll->site, t->line->polls_start, now, own_now, t->pauses, t->finds, poll->call, polled_rank(poll), {now, own_now}};
         loop->busy_before_brief = t->busy_ticks;
     }
 }
@@ -89,7 +93,7 @@ static bool meets_all(const struct state *call) { return call->kind >= ON_MEMBER
 static void keep_in_step(struct thread *t, int32_t rank) {
     for (unsigned i = t->open_loops; i-- > 0;) {
         struct loop *loop = &t->loops[i];
-        if (loop->thing == UNNAMED_THING) end_loop(t, loop, loop->latest, loop->latest);
+        if (loop->thing == UNNAMED_THING) end_loop(t, loop, loop->own_latest, loop->latest);
         else if (rank == NO_PEER || loop->polled < 0 || loop->polled == rank) forget_loop(t, loop);
     }
 }
@@ -103,11 +107,15 @@ void poll_in_loops(struct thread *t, bool found) {
 }
 
 // Notes a call that is no poll and has just ended. It may block for what a loop has polled for until a timeout.
-__attribute__((noinline)) void call_in_loops(struct thread *t, uint64_t entered) {
+__attribute__((noinline)) void call_in_loops(struct thread *t, uint64_t entered, uint64_t own_entered) {
     const struct state *call = &t->line->snapshots->now;
-    struct loop *loop;
-    for (unsigned i = 0; i < t->awaited_count; i++)
-        if ((loop = open_loop_for(t, t->awaited[i]))) end_loop(t, loop, entered, t->line->since);
+    uint64_t longest = 0;
+    for (unsigned i = 0; i < t->awaited_count; i++) {
+        struct loop *loop = open_loop_for(t, t->awaited[i]);
+        uint64_t marked = loop ? end_loop(t, loop, own_entered, t->line->since) : 0;
+        if (marked > longest) longest = marked;
+    }
+    if (loops_wait && longest) leave_out_of_call(t->line, entered, longest);
     if (meets_all(call)) keep_in_step(t, NO_PEER);
     else if (t->receives && !t->follows_find) keep_in_step(t, call->kind == ON_PEERS ? call->peers[1] : NO_PEER);
 }

@@ -214,6 +214,7 @@ struct thread {
     struct loop {
         uint64_t thing, phase, site;
         uint64_t first, latest;      // the ticks of its polls
+        uint64_t own_latest;         // by own_time, as are the end and the ticks of its pauses
         uint64_t pauses_seen, finds; // the thread's counts at the latest and at the first
         uint16_t call;
         int32_t polled;
@@ -239,7 +240,7 @@ static inline void count_ticks(struct thread *t, uint64_t spent) {
 enum { UNNAMED_THING = 0 }; // such as a flag in a window
 void loops_start(void);
 void poll_in_loops(struct thread *t, bool found);
-void call_in_loops(struct thread *t, uint64_t entered);
+void call_in_loops(struct thread *t, uint64_t entered, uint64_t own_entered);
 void access_window(struct thread *t); // t may be null
 
 // ---- comm.c: what is known of a communicator.

@@ -136,11 +136,11 @@ static inline void count_site(struct thread *t) {
 }
 
 HOT void leave(struct thread *t) {
-    uint64_t entered = t->line->since;
+    uint64_t entered = t->line->since, own_entered = own_time(t->line);
     if (!end_call(t)) return;
     count_site(t);
     const struct state *now = &t->line->snapshots->now;
-    if (unlikely(t->open_loops)) call_in_loops(t, entered);
+    if (unlikely(t->open_loops)) call_in_loops(t, entered, own_entered);
     t->follows_find = false;
     if (now->kind <= IN_LOCAL_CALL) return;
     if (t->line->anchored && now->kind == ON_ALL_MEMBERS && now->comm == WORLD_KEY) set_anchor(t->line, now->sequence);

@@ -98,9 +98,14 @@ static struct state call_state(const struct timeline *line, uint64_t work, uint6
     return state;
 }
 
+static struct off_core off_core_until(struct timeline *line, uint64_t now) {
+    struct off_core off = time_off_core(&line->core_mark, now, ticks_between(line->since, now));
+    line->lacked_core += off.queued;
+    return off;
+}
+
 __attribute__((noinline)) void note_work(struct timeline *line, uint64_t now) {
-    uint64_t stretch = ticks_between(line->since, now);
-    struct off_core off = time_off_core(&line->core_mark, now, stretch);
+    struct off_core off = off_core_until(line, now);
     line->queued += off.queued, line->snapshots->queued += off.queued;
     line->blocked += off.blocked, line->snapshots->blocked += off.blocked;
     if (now >= line->due) write_states(line, burst_state(line, WORKING), line->burst_start, now);
@@ -108,7 +113,7 @@ __attribute__((noinline)) void note_work(struct timeline *line, uint64_t now) {
 
 __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
     int kind = line->snapshots->now.kind;
-    struct off_core off = time_off_core(&line->core_mark, now, ticks_between(line->since, now));
+    struct off_core off = off_core_until(line, now);
     if (now < line->due) return;
     if (kind < IN_LOCAL_CALL) {
         write_states(line, burst_state(line, kind), line->burst_start, now);
@@ -125,7 +130,7 @@ __attribute__((noinline)) void note_call(struct timeline *line, uint64_t now) {
 // Until the run of polls ends, a pause in which the thread did not run is noted as blocked work. Says whether it only lacked a core.
 __attribute__((noinline)) bool note_idle_pause(struct timeline *line, uint64_t now) {
     uint64_t pause = ticks_between(line->since, now);
-    struct off_core off = time_off_core(&line->core_mark, now, pause);
+    struct off_core off = off_core_until(line, now);
     if (now >= line->due) {
         struct state state = burst_state(line, WORKING | STATE_IS_OPEN);
         state.work = state.blocked = ticks_between(line->polls_start, now);
@@ -184,6 +189,13 @@ void prolong_polls(struct timeline *line, uint64_t start, uint64_t end) {
     for (struct walk w = walk_back_to(line, start); (state = previous_state(&w));)
         if (state->kind & STATE_MAY_GO_ON && !(state->kind & STATE_IN_LOOP) && w.instant >= start && w.instant + state->until < end)
             state->until = end - w.instant;
+}
+
+// Takes work off the burst that led up to the call which has just ended.
+void leave_out_of_call(struct timeline *line, uint64_t entered, uint64_t work) {
+    struct state *state;
+    for (struct walk w = walk_back_to(line, entered); (state = previous_state(&w));)
+        if ((state->kind & ~STATE_FLAGS) >= IN_LOCAL_CALL && w.instant >= entered) state->work = ticks_between(work, state->work);
 }
 
 // Notes on the work from start to end that it was in a loop that then got what it polled for. That takes the place of

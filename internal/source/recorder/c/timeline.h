@@ -19,6 +19,7 @@ struct timeline {
     uint64_t due;   // an instant may have passed by then
     uint64_t clock_due; // the same, leaving out the anchored ones
     uint64_t burst_start, work, queued, blocked, in_file;
+    uint64_t lacked_core; // in all, also inside MPI
     bool polling;
     uint64_t written;     // states have been written up to then
     uint64_t polls_start; // of the latest run of polls
@@ -43,6 +44,7 @@ void note_call(struct timeline *line, uint64_t now);
 bool note_idle_pause(struct timeline *line, uint64_t now);
 void close_polls(struct timeline *line, bool found, bool pauses_waited);
 void prolong_polls(struct timeline *line, uint64_t start, uint64_t end);
+void leave_out_of_call(struct timeline *line, uint64_t entered, uint64_t work);
 struct loop_mark { uint16_t call; uint64_t site; int32_t polled; float pause; bool serves; };
 void mark_loop(struct timeline *line, uint64_t start, uint64_t end, struct loop_mark mark);
 
@@ -62,6 +64,9 @@ static inline struct state state_at(const struct state *whole, uint64_t since, u
 }
 
 static inline uint64_t ticks_between(uint64_t from, uint64_t to) { return to > from ? to - from : 0; }
+
+// Returns when the thread last entered or left MPI, by a clock that stands still while it waits for a core.
+static inline uint64_t own_time(const struct timeline *line) { return line->since - line->lacked_core; }
 
 static inline void work_ends(struct timeline *line, uint64_t now) {
     uint64_t stretch = ticks_between(line->since, now);

@@ -24,7 +24,7 @@ func (c *chains) mayPollForRoot(rank int) bool {
 		rootPolls := root.LoopUntil > 0
 		return root.Work > minPauses*pause || rootPolls
 	}
-	return root.Since >= loop.Since && root.Until > pause && loop.Until < root.Until+2*pause
+	return root.Work > minPauses*pause && root.Since >= loop.Since
 }
 
 func (s *State) isLongLoop() bool { return s.Since+s.Until > manyPolls*s.PollPause }

@@ -5,11 +5,11 @@
 #include <time.h>
 
 int world_rank, world_size;
-uint64_t clock_now, clock_offset, call_ends, stolen_percent;
+uint64_t clock_now, clock_offset, call_ends, stolen_percent, stolen_nanos;
 
 uint64_t driven_nanos(clockid_t clock) {
     uint64_t now = __atomic_load_n(&clock_now, __ATOMIC_RELAXED);
-    if (clock == CLOCK_THREAD_CPUTIME_ID) return now - now / 100 * stolen_percent;
+    if (clock == CLOCK_THREAD_CPUTIME_ID) return now - now / 100 * stolen_percent - stolen_nanos;
     return clock == CLOCK_REALTIME ? now + clock_offset : now;
 }
 

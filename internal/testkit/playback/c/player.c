@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 extern int world_rank, world_size;
-extern uint64_t clock_now, clock_offset, call_ends, stolen_percent;
+extern uint64_t clock_now, clock_offset, call_ends, stolen_percent, stolen_nanos;
 int MPI_Init(), MPI_Finalize(), MPI_Allreduce(), MPI_Send(), MPI_Recv(), MPI_Isend(), MPI_Irecv(), MPI_Waitall(), MPI_Iprobe();
 
-enum { WORLD = 0x44000000, IN_VAIN = -1, ALLREDUCE = 0, HALO, SEND, RECV, POLL, FINALIZE, KILL };
+enum { WORLD = 0x44000000, IN_VAIN = -1, ALLREDUCE = 0, HALO, SEND, RECV, POLL, FINALIZE, KILL, LACK_CORE };
 struct rank { uint64_t rank, ranks, start, clock_offset, stolen_percent, events; };
 struct event { uint64_t enters, leaves; int32_t call, peers[2], pause; };
 
@@ -34,6 +34,7 @@ static void play(const struct event *e) {
         while (MPI_Iprobe(e->peers[0], 0, WORLD, &found, NULL), !found && !(e->peers[1] == IN_VAIN && clock_now + e->pause >= e->leaves))
             advance(clock_now + e->pause);
         break;
+    case LACK_CORE: stolen_nanos += e->leaves - e->enters, advance(e->leaves); break;
     case KILL: // the recorder's heartbeat runs in real time
         usleep(600000);
         _exit(0);
