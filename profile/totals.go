@@ -47,7 +47,8 @@ type Timing struct {
 	Parallel      float64 `json:"parallel_efficiency,omitzero"`      // the product of those that are known
 	Cores         *Cores  `json:"cores,omitzero"`
 
-	// The mean rank's time in MPI, split as in [Steps]. All are 0 where that was not measured.
+	// The mean rank's time in MPI, split as in [Steps]. All are 0 where that was not measured,
+	// but for Unattributed, which is then the least that any rank's calls show it to wait.
 	Waiting              float64 `json:"waiting_seconds,omitzero"`
 	Transfer             float64 `json:"transfer_seconds,omitzero"`
 	Files                float64 `json:"file_seconds,omitzero"`

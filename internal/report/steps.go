@@ -119,6 +119,12 @@ func (s *subject) whyUndecided() []string {
 	if s.Pollers != nil {
 		return s.polling("", "")
 	}
+	if s.Profile.Steps == nil {
+		return []string{
+			fmt.Sprintf("the totals are even, but every rank waits for others for %s of the run or more.", percent(s.shareOfRun(s.Timing.Unattributed))),
+			`So the ranks take turns at being slow, or the slow one is not in this input. "outlierprobe run" tells which.`,
+		}
+	}
 	return []string{s.unattributed(), "The totals are even, but the ranks may take turns at being slow."}
 }
 
@@ -172,7 +178,7 @@ func (s *subject) stall() []string {
 // timeInMPI splits the mean rank's time in MPI, or returns "" where that was not measured.
 func (s *subject) timeInMPI() string {
 	t := s.Timing
-	if t == nil || t.Waiting+t.Transfer+t.Files+t.Unattributed == 0 {
+	if t == nil || s.Profile.Steps == nil || t.Waiting+t.Transfer+t.Files+t.Unattributed == 0 {
 		return ""
 	}
 	transfer := "transfer"

@@ -147,13 +147,16 @@ func (s *subject) whyEven() []string {
 	return []string{why, s.gain()}
 }
 
-// hiddenByTotals warns of phases whose imbalances cancel out over the whole run.
+// hiddenByTotals warns of imbalances that cancel out over the whole run: in its phases, or unseen in its time in MPI.
 func (s *subject) hiddenByTotals() []string {
 	uneven := len(slices.DeleteFunc(slices.Clone(s.Phases), func(p profile.JudgedPhase) bool { return !p.Analysis.Imbalanced }))
-	switch uneven {
-	case 0:
+	const mostlyBusy = 0.9
+	switch t := s.Timing; {
+	case uneven == 0 && s.Decider.Role == profile.Work && !t.Stepwise && t.Communication > 0 && t.Communication < mostlyBusy && !t.BoundByCommunication:
+		return []string{`Totals cannot show ranks that take turns at being slow; "outlierprobe run" can.`}
+	case uneven == 0:
 		return nil
-	case 1:
+	case uneven == 1:
 		return []string{fmt.Sprintf("But the phase %s is imbalanced.", display.Clip(s.Phases[0].Name, maxName))}
 	}
 	return []string{fmt.Sprintf("But %d phases are imbalanced, %s most of all.", uneven, display.Clip(s.Phases[0].Name, maxName))}

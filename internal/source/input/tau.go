@@ -40,7 +40,6 @@ type tau struct {
 type tauRank struct {
 	host                      string
 	whole, init, inMPI, bytes float64 // the times in seconds
-	waited                    float64 // in barriers
 }
 
 func newTAU(Options) assembler { return &tau{} }
@@ -84,15 +83,11 @@ func (t *tau) add(in *files.Input) error {
 func (t *tau) readTimer(rank int, timer [][]byte) {
 	r, seconds := t.byRank[rank], t.amount(timer[3])/1e6
 	r.whole = max(r.whole, t.amount(timer[4])/1e6)
-	call := tauCall.FindSubmatch(timer[1])
-	const longBarrier = 1e-3                                             // seconds; a barrier's own messages take less
-	isSync := string(bytes.TrimSpace(timer[1])) == "MPI Collective Sync" // the barrier that TAU puts before a collective
-	if (isSync || call != nil && string(call[1]) == "MPI_Barrier") && seconds > longBarrier*t.amount(timer[2]) {
-		r.waited += seconds
+	name := timer[1]
+	if string(bytes.TrimSpace(name)) == "MPI Collective Sync" { // the barrier that TAU puts before a collective
+		name = []byte("MPI_Barrier()")
 	}
-	switch {
-	case isSync:
-		r.inMPI += seconds
+	switch call := tauCall.FindSubmatch(name); {
 	case call == nil:
 	case string(call[1]) == "MPI_Init" || string(call[1]) == "MPI_Init_thread":
 		r.init += seconds
@@ -151,14 +146,8 @@ func (t *tau) finish() (*profile.Profile, error) {
 	if slices.ContainsFunc(sent.Values, func(bytes float64) bool { return bytes > 0 }) {
 		p.Metrics = append(p.Metrics, sent)
 	}
-	// Only some plugins note the number of ranks. But the slowest rank does not wait.
-	const share = 0.1
-	allWait := !slices.ContainsFunc(t.byRank, func(r *tauRank) bool { return r == nil || r.waited < share*p.Elapsed })
-	switch {
-	case t.throttled:
+	if t.throttled {
 		p.Interrupted = "TAU stopped timing a frequent MPI function, whose later calls count as compute; run with TAU_THROTTLE=0"
-	case allWait && !isImbalanced(p, profile.Options{}):
-		p.Interrupted = "every rank waits long at barriers, so they take turns at being slow, or the slow rank's file is missing"
 	}
 	return p, nil
 }

@@ -42,7 +42,7 @@ func TestTAU(t *testing.T) {
 	for text, want := range map[string]string{
 		tauProfile(0)[:400]: "truncated",
 		strings.Replace(tauProfile(0), "_TIME", "_PAPI_FP_OPS", 1): "counts PAPI_FP_OPS",
-		strings.ReplaceAll(tauProfile(0), "MPI_", "my_"):           "timed no MPI call",
+		strings.ReplaceAll(tauProfile(0), "MPI", "my"):             "timed no MPI call",
 	} {
 		_, err := Read(folderOf(t, "profile.0.0.0", text))
 		require.ErrorContains(t, err, want)
@@ -63,7 +63,7 @@ func TestTAUWithoutItsLastFile(t *testing.T) {
 	} {
 		p, err := Read(folderOf(t, append([]string{"profile.0.0.0", even}, more...)...))
 		require.NoError(t, err, name)
-		assert.Equal(t, name == "none", analysisOf(t, p).Complete, name)
+		assert.Equal(t, name == "none", analysisOf(t, p).Status() == profile.Balanced, name)
 	}
 }
 

@@ -1,0 +1,35 @@
+package profile_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/outlierprobe/outlierprobe/profile"
+)
+
+// Rank 0 waits for 4 of 10 s in barriers, and rank 1 makes the calls of each case.
+func TestEvenTotalsWithWaitsOnEveryRank(t *testing.T) {
+	call := func(name string, count, bytes int64, seconds float64) profile.Call {
+		return profile.Call{Rank: 1, Name: "MPI_" + name, Count: count, BytesSent: bytes, Seconds: seconds}
+	}
+	for name, c := range map[string]struct {
+		calls []profile.Call
+		want  profile.Status
+	}{
+		"barriers":                  {[]profile.Call{call("Barrier", 40, 0, 4)}, profile.Incomplete},
+		"many quick barriers":       {[]profile.Call{call("Barrier", 1e5, 0, 4)}, profile.Balanced},
+		"barriers that hide little": {[]profile.Call{call("Barrier", 40, 0, 0.9)}, profile.Balanced},
+		"a small reduction":         {[]profile.Call{call("Allreduce", 40, 320, 3), call("Send", 40, 1e9, 1)}, profile.Incomplete},
+		"a large reduction":         {[]profile.Call{call("Allreduce", 40, 1e9, 4)}, profile.Balanced},
+		"unknown sizes":             {[]profile.Call{call("Allreduce", 40, 0, 4)}, profile.Balanced},
+		"a small halo":              {[]profile.Call{call("Isend", 40, 320, 0), call("Waitall", 40, 0, 4)}, profile.Incomplete},
+		"a large halo":              {[]profile.Call{call("Isend", 40, 1e9, 0), call("Waitall", 40, 0, 4)}, profile.Balanced},
+		"an uncounted halo":         {[]profile.Call{call("Bcast", 1, 8, 0), call("Startall", 40, 0, 0), call("Waitall", 40, 0, 4)}, profile.Balanced},
+		"files":                     {[]profile.Call{call("Bcast", 1, 8, 0), call("File_write_all", 40, 0, 4)}, profile.Balanced},
+	} {
+		p := timed(10, 6, 6)
+		p.Calls = append([]profile.Call{{Name: "MPI_Barrier", Count: 40, Seconds: 4}}, c.calls...)
+		assert.Equal(t, c.want, analyze(t, p).Status(), name)
+	}
+}
