@@ -253,21 +253,33 @@ func episodes(timeline []Stretch, length float64) []Span {
 		}
 	}
 	var spans []Span
-	for _, s := range timeline {
-		if s.Lost/(s.End-s.Start) < lowestRate/3 {
+	// One interruption of a rank can fill a stretch, and is no episode.
+	spare := (1 - nearlyAll) * total
+	for _, s := range joinedFrom(lowestRate/3, timeline) {
+		if s.Lost < min(spare, noiseShare*total) {
+			spare -= s.Lost
 			continue
 		}
-		taken += s.End - s.Start
-		if n := len(spans); n > 0 && spans[n-1].End >= s.Start {
-			spans[n-1].End = s.End
-		} else {
-			spans = append(spans, Span{s.Start, s.End})
-		}
+		spans, taken = append(spans, Span{s.Start, s.End}), taken+s.End-s.Start
 	}
 	if len(spans) > maxEpisodes || taken > maxEpisodeShare*length {
 		return nil
 	}
 	return spans
+}
+
+// joinedFrom returns the stretches that lose at that rate or more, with neighbours as one.
+func joinedFrom(rate float64, timeline []Stretch) (joined []Stretch) {
+	for _, s := range timeline {
+		switch n := len(joined); {
+		case s.Lost/(s.End-s.Start) < rate:
+		case n > 0 && joined[n-1].End >= s.Start:
+			joined[n-1].End, joined[n-1].Lost = s.End, joined[n-1].Lost+s.Lost
+		default:
+			joined = append(joined, s)
+		}
+	}
+	return joined
 }
 
 // beyondScheduling leaves out the small blame that every rank gets where all take turns on the cores.

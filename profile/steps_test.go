@@ -104,6 +104,14 @@ func TestPatterns(t *testing.T) {
 	}
 }
 
+func TestAnInterruptionIsNoEpisode(t *testing.T) {
+	a := analyze(t, stepped(2, 61, func(step, rank int) float64 {
+		return slowIf(step+rank == 0, 0.61, slowIf(step == 40 && rank == 1, 0.035, 0.01))
+	}))
+	require.Len(t, a.Episodes, 1)
+	assert.InDelta(t, 0.61, a.Episodes[0].End, 0.05)
+}
+
 func TestAGainOfATenthIsImbalanced(t *testing.T) {
 	assert.True(t, analyze(t, rotating(0.00347)).Imbalanced)
 	assert.False(t, analyze(t, rotating(0.00345)).Imbalanced)
