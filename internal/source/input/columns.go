@@ -36,6 +36,8 @@ var (
 	rankLabel  = regexp.MustCompile(`(?i)^(?:rank|proc|process|pe|task)[ _=#-]?(\d{1,8}):?$`)
 	hasDate    = regexp.MustCompile(`\d[-/:]\d+[-/:]\d`)
 	namesARank = regexp.MustCompile(`^(rank|proc|pe|task)?\d+$`)
+	// Such names say so only if they count up, unlike p50 and p99.
+	mayNameARank = regexp.MustCompile(`^(?:p|r|id|mpi|mpirank|process|processor|worker|node|gpu)(\d+)$`)
 
 	errNoRank     = errors.New("--column NAME=rank says which column is the rank, by its name or its number")
 	errNoRanks    = errors.New(`it has only the minimum, mean and maximum over the ranks, which name no rank; "outlierprobe run" measures each`)
@@ -118,7 +120,7 @@ func firstCell(r *table.Reader, column int) string { return append(r.Sample(colu
 // checkRows refuses a table without a rank column whose rows are plainly no ranks.
 func checkRows(r *table.Reader, host int) error {
 	n := len(r.Columns)
-	if n > 1 && namesARank.MatchString(r.Columns[n-1].Key) && namesARank.MatchString(r.Columns[n-2].Key) && r.Columns[0].Key != "" {
+	if n > 1 && areRanks(r.Columns[n-2].Key, r.Columns[n-1].Key) && r.Columns[0].Key != "" {
 		return errTransposed
 	}
 	if r.Column("min", "minimum", "min_time") >= 0 && r.Column("max", "maximum", "max_time") >= 0 && host < 0 {
@@ -126,13 +128,24 @@ func checkRows(r *table.Reader, host int) error {
 	}
 	for i := 0; i < n && !r.HasHeader && r.Columns[i].Kind == table.Words; i++ {
 		switch word := table.NewColumn(firstCell(r, i)).Key; {
-		case slices.Contains(namesOf[rankRole], word):
+		case slices.Contains(namesOf[rankRole], word),
+			slices.Contains(namesOf[timerRole], word) && i+2 < n && firstCell(r, i+1) == "0" && firstCell(r, i+2) == "1":
 			return errTransposed
 		case name{word}.has(slices.Concat(timeWords, elapsedWords, namesOf[stepRole])...):
 			return fmt.Errorf("its lines speak of %q and name no rank; srun -l and mpirun --tag-output add it", word)
 		}
 	}
 	return nil
+}
+
+// areRanks says whether two neighbouring columns are named after ranks.
+func areRanks(left, right string) bool {
+	l, r := mayNameARank.FindStringSubmatch(left), mayNameARank.FindStringSubmatch(right)
+	if l == nil || r == nil {
+		return namesARank.MatchString(left) && namesARank.MatchString(right)
+	}
+	_, distinct, isRange := wholeRange([]string{l[1], r[1]})
+	return isRange && distinct == 2
 }
 
 // findUnnamedRank takes the first column of numbers if it numbers the rows, or has no name. Otherwise the rows are the ranks in order.
@@ -149,6 +162,9 @@ func (c *columns) findUnnamedRank(r *table.Reader, roles []role) error {
 	isUnnamed := r.Columns[at].Key == "" || at == r.Column("index", "idx", "id", "row", "no", "unnamed: 0")
 	counts := isRange && lowest <= 1 && (distinct == len(sample) || c.step >= 0 && 2*distinct <= len(sample)) && r.Columns[at].Unit == table.Unit{}
 	rowsBy := max(c.step, r.Column("timer", "phase", "region", "section", "function", "routine"))
+	if len(numeric) > 1 && r.HasHeader && endsDoubling(sample) {
+		rowsBy = at
+	}
 	switch {
 	case !r.HasHeader && len(numeric) == 2 && len(r.Columns) == 2 && r.Separator == ',' && len(sample) < table.SampleRows && !counts:
 		return errors.New(`a row such as "1,5" may be a rank and its size, or one number with a decimal comma; add a header such as "rank,size" or "size"`)
@@ -163,6 +179,20 @@ func (c *columns) findUnnamedRank(r *table.Reader, roles []role) error {
 		return errors.New("the only column of numbers counts the rows, so there is nothing to judge")
 	}
 	return nil
+}
+
+// endsDoubling says whether the last cells double each time, as a benchmark's sizes do.
+func endsDoubling(cells []string) bool {
+	const enough = 5
+	var last float64
+	for i, cell := range cells[max(0, len(cells)-enough):] {
+		n, _ := strconv.ParseFloat(cell, 64) // 0 if it is no number
+		if n == 0 || i > 0 && n != 2*last {
+			return false
+		}
+		last = n
+	}
+	return len(cells) >= enough
 }
 
 // wholeRange says whether cells are whole numbers that leave no gap.

@@ -23,6 +23,10 @@ func (f *figures) profile(form string) (*profile.Profile, error) {
 		f.leaveOut(clock.Name + " (like a clock)")
 		f.series = without(f.series, clock)
 	}
+	for _, position := range f.positions() {
+		f.leaveOut(position.Name + " (like an index)")
+		f.series = without(f.series, position)
+	}
 	f.correctRoles()
 	t := f.times()
 	sizes := filter(f.series, func(s *series) bool { return s.role == sizeRole && highestOf(s.values) > 0 })
@@ -96,7 +100,7 @@ func isImbalanced(p *profile.Profile, o profile.Options) bool {
 // Steps may also take ever longer, so there the ranks must agree, and something else must be left to judge.
 func (f *figures) isClock(s *series) bool {
 	const enough, anyDate = 10, 1e9 // rises; seconds since 1970
-	if s.byUser || s.role != timeRole {
+	if s.byUser || s.role != timeRole && (!s.isUnknown() || !wordsOf(s.Column).isNumbered()) {
 		return false
 	}
 	highest, rises := highestOf(s.values), s.rises()

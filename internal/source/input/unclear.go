@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/outlierprobe/outlierprobe/profile"
 )
@@ -13,6 +14,32 @@ import (
 // isUnknown says whether a series is a size only because nothing says what it is.
 func (s *series) isUnknown() bool {
 	return s.role == sizeRole && !s.byUser && s.Unit.Measures == "" && !wordsOf(s.Column).isAmount() && profile.MeasureNamed(s.Name).Role != profile.Cost
+}
+
+// positions returns the series of unknown meaning that say where a rank's part lies: it starts where the part of the rank before it ends.
+func (f *figures) positions() []*series {
+	const minRanks = 3
+	found := map[*series]bool{}
+	holds := func(start *series, fits func(before int) bool) bool {
+		for rank := 1; rank < f.Ranks; rank++ {
+			if !(start.values[rank] > start.values[rank-1] && fits(rank-1)) {
+				return false
+			}
+		}
+		return f.Ranks >= minRanks && start.values[0] <= 1
+	}
+	for _, start := range filter(f.series, (*series).isUnknown) {
+		for _, other := range f.series {
+			s, o := start.values, other.values
+			switch {
+			case other.isUnknown() && holds(start, func(r int) bool { return o[r] > s[r] && (s[r+1] == o[r] || s[r+1] == o[r]+1) }):
+				found[start], found[other] = true, true
+			case other != start && holds(start, func(r int) bool { return s[r+1] == s[r]+o[r] }):
+				found[start] = true
+			}
+		}
+	}
+	return filter(f.series, func(s *series) bool { return found[s] && !strings.EqualFold(s.Name, f.Judging.Metric) })
 }
 
 // lossOf returns how much longer the sum of some times takes than if it were even, step by step where there are steps.
