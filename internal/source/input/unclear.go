@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/outlierprobe/outlierprobe/profile"
+	"github.com/outlierprobe/outlierprobe/selectk"
 )
 
 // This file finds the readings that names leave open and that the numbers suggest.
@@ -105,14 +106,19 @@ func highestBy(list []*series, score func(*series) float64) *series {
 	return list[max(0, slices.Index(scores, slices.Max(scores)))]
 }
 
+// spread returns NaN for the least if a rank is missing.
+func (s *series) spread() (least, median, most float64) {
+	median, _ = selectk.Select(s.values, (len(s.values)-1)/2) // there is a rank
+	return slices.Min(s.values), median, highestOf(s.values)
+}
+
 // mayBeWaiting says whether the only part looks as a wait for a slow rank does: far shorter on a few ranks than on most, or nearly 0 on one.
 func mayBeWaiting(parts []*series) bool {
 	s := parts[0]
 	if len(parts) > 1 || s.byUser || wordsOf(s.Column).has(phaseWords...) || wordsOf(s.Column).isPlainTime() {
 		return false
 	}
-	sorted := slices.Sorted(slices.Values(s.values))
-	least, median, most := sorted[0], sorted[(len(sorted)-1)/2], sorted[len(sorted)-1]
+	least, median, most := s.spread()
 	return median-least > max(most-median, most/5) || least < most/10
 }
 
@@ -128,9 +134,8 @@ func looksLikeWaiting(parts []*series) bool {
 		isKnownName := words.has(timeWords...) || words.has(elapsedWords...) || words.has("cpu", "gpu")
 		return !isKnownName && mayBeWaiting(parts)
 	}
-	sorted := slices.Sorted(slices.Values(s.values))
-	least, median := sorted[0], sorted[(len(sorted)-1)/2]
-	return len(parts) == 1 && !s.byUser && least > 0 && least < min(barrierSeconds, median/100) && highestOf(sorted) < 2*median
+	least, median, most := s.spread()
+	return len(parts) == 1 && !s.byUser && least > 0 && least < min(barrierSeconds, median/100) && most < 2*median
 }
 
 // decidingSizes returns those that may decide where there is no time. It refuses a verdict that would rest on a size
