@@ -128,6 +128,26 @@ func (p played) testShortLoops(t *testing.T) {
 	}
 }
 
+// The ranks work in turn. In the other's turn, each polls for its result, and also for news that it gets only after its own next turn.
+func (p played) testWorkInALoopsLastPause(t *testing.T) {
+	const turn, pause, anySource = end / 10, 5 * ms, -2
+	ranks := make([]playback.Rank, 2)
+	for i := range time.Duration(10) {
+		r, other := &ranks[i%2], int32(1-i%2)
+		r.Events = append(r.Events, playback.Event{Enters: i * turn, Leaves: i * turn, Call: playback.Poll, Peers: [2]int32{anySource}})
+		for at := i*turn + turn/5; at < (i+1)*turn; at += pause {
+			for _, source := range []int32{other, anySource} {
+				r.Events = append(r.Events, playback.Event{Enters: at, Leaves: at + pause, Call: playback.Poll, Peers: [2]int32{source, playback.InVain}, PollNanos: int32(pause)})
+			}
+		}
+		r.Events = append(r.Events, playback.Event{Enters: (i + 1) * turn, Leaves: (i + 1) * turn, Call: playback.Poll, Peers: [2]int32{other}})
+	}
+	for rank := range ranks {
+		ranks[rank].Events = append(ranks[rank].Events, playback.Event{Enters: end, Call: playback.Finalize})
+	}
+	assert.InDelta(t, 4, analyzeFolder(t, p.play(t, ranks)).Timing.Polling, 0.05)
+}
+
 // assertUserDecides takes a job of 10 s in which rank 0 works for 2 s, and then runs in a loop of polls while rank 1 works.
 func (p played) assertUserDecides(t *testing.T, ranks []playback.Rank, loop string) {
 	t.Helper()

@@ -21,15 +21,17 @@ static int32_t polled_rank(const struct state *poll) {
 }
 
 // The brief stretch starts anew whenever longer work has taken most of it, and the slow one at a pause that dwarfs all those
-// before it, or is dwarfed by them. The two overlap, so that no loop falls between them.
+// before it, or is dwarfed by them. The two overlap, so that no loop falls between them. Both do at a pause that outlasts many others together.
 static void add_pause(struct loop *loop, uint64_t now, uint64_t own_now, uint64_t busy_ticks) {
     uint64_t pause = ticks_between(loop->own_latest, own_now);
     struct pauses *brief = &loop->brief, *slow = &loop->slow;
+    const struct pauses *longer = brief->ticks > slow->ticks ? brief : slow;
+    bool outlasts = pause > brief_pause && pause > longer->ticks && longer->count > UNLIKE_PAUSES;
     brief->end = own_now; // an interruption does not end it
     if (pause <= brief_pause) brief->count++, brief->ticks += pause;
-    if (busy_ticks - loop->busy_before_brief > 2 * brief->ticks) *brief = (struct pauses){now, own_now}, loop->busy_before_brief = busy_ticks;
+    if (outlasts || busy_ticks - loop->busy_before_brief > 2 * brief->ticks) *brief = (struct pauses){now, own_now}, loop->busy_before_brief = busy_ticks;
     if (pause <= brief_pause / 2) return;
-    if (pause > UNLIKE_PAUSES * slow->ticks || UNLIKE_PAUSES * pause * slow->count < slow->ticks) *slow = (struct pauses){loop->latest};
+    if (outlasts || pause > UNLIKE_PAUSES * slow->ticks || UNLIKE_PAUSES * pause * slow->count < slow->ticks) *slow = (struct pauses){loop->latest};
     *slow = (struct pauses){slow->start, own_now, slow->count + 1, slow->ticks + pause};
 }
 
