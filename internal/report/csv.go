@@ -48,8 +48,11 @@ func writeCSV(w io.Writer, a *profile.Analysis) error {
 	}
 	marks := marksOf(a)
 	add("status", func(rank int) string { return marks[rank].String() })
-	if p.Interrupted != "" {
-		reason := display.Cell(p.Interrupted)
+	reason := display.Cell(p.Interrupted)
+	if reason == "" && a.Undecided { // the totals alone would read back as balanced
+		reason = "these totals may hide an imbalance"
+	}
+	if reason != "" {
 		add("interrupted", func(int) string { return reason })
 	}
 
