@@ -69,15 +69,16 @@ func (s *subject) episodes() string {
 		}
 		who = display.Ranks(ranks) + " hold"
 	}
+	const edge = 0.05 // of the run; a job makes a few calls before its set-up and after its output
 	first, length := s.Episodes[0], s.Profile.Steps.Length
 	when := fmt.Sprintf("in an episode from %s to %s", s.partOfRun(first.Start), s.partOfRun(first.End))
 	switch {
 	case len(s.Episodes) > 1:
 		when = fmt.Sprintf("in %d episodes, the first at %s", len(s.Episodes), s.partOfRun(first.Start))
-	case first.Start == 0:
-		when = "in an episode at the start, for " + s.partOfRun(first.End)
-	case first.End == length:
-		when = "in an episode at the end, for " + s.partOfRun(length-first.Start)
+	case first.Start <= edge*length:
+		when = "in an episode at the start, for " + s.partOfRun(first.End-first.Start)
+	case first.End >= (1-edge)*length:
+		when = "in an episode at the end, for " + s.partOfRun(first.End-first.Start)
 	}
 	return who + " up the job " + when + "."
 }

@@ -78,6 +78,22 @@ func TestUnattributedTimeStandsBesideTheVerdict(t *testing.T) {
 	assert.NotContains(t, report, "Communication bounds")
 }
 
+func TestAnEpisodeNearAnEdgeIsAtIt(t *testing.T) {
+	for slowStep, want := range map[int]string{5: "at the start", 40: "from", 75: "at the end"} {
+		tally := profile.NewStepTally(2, 0)
+		for step := range 81 {
+			work := []float64{0.01, 0.01}
+			if step == slowStep {
+				work[0] = 0.8
+			}
+			tally.AddStep(work)
+		}
+		p := of(profile.Compute, 1.6, 0.81)
+		p.Steps, p.Elapsed = tally.Steps(), 1.6
+		assert.Contains(t, text(t, p), "in an episode "+want)
+	}
+}
+
 func TestAStarvedRankStandsBesideTheVerdict(t *testing.T) {
 	p := of(profile.Compute, 4, 4)
 	p.Elapsed, p.Usage = 4, &profile.Usage{Running: []float64{4, 2}, WaitingForCore: []float64{0, 2}, Blocked: []float64{0, 0}}
