@@ -154,14 +154,14 @@ func (s *subject) hiddenByTotals() []string {
 	uneven := len(slices.DeleteFunc(slices.Clone(s.Phases), func(p profile.JudgedPhase) bool { return !p.Analysis.Imbalanced }))
 	const mostlyBusy = 0.9
 	switch t := s.Timing; {
-	case uneven == 0 && s.Decider.Role == profile.Work && !t.Stepwise && t.Communication > 0 && t.Communication < mostlyBusy && !t.BoundByCommunication:
-		return []string{`Totals cannot show ranks that take turns at being slow; "outlierprobe run" can.`}
-	case uneven == 0:
-		return nil
+	case uneven > 1:
+		return []string{fmt.Sprintf("But %d phases are imbalanced, %s most of all.", uneven, display.Clip(s.Phases[0].Name, maxName))}
 	case uneven == 1:
 		return []string{fmt.Sprintf("But the phase %s is imbalanced.", display.Clip(s.Phases[0].Name, maxName))}
+	case s.Decider.Role == profile.Work && !t.Stepwise && t.Communication > 0 && t.Communication < mostlyBusy && !t.BoundByCommunication:
+		return []string{`Totals cannot show ranks that take turns at being slow; "outlierprobe run" can.`}
 	}
-	return []string{fmt.Sprintf("But %d phases are imbalanced, %s most of all.", uneven, display.Clip(s.Phases[0].Name, maxName))}
+	return nil
 }
 
 func (s *subject) whyIncomplete() []string {

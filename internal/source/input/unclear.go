@@ -20,22 +20,25 @@ func (s *series) isUnknown() bool {
 // positions returns the series of unknown meaning that say where a rank's part lies: it starts where the part of the rank before it ends.
 func (f *figures) positions() []*series {
 	const minRanks = 3
-	found := map[*series]bool{}
-	holds := func(start *series, fits func(before int) bool) bool {
-		for rank := 1; rank < f.Ranks; rank++ {
-			if !(start.values[rank] > start.values[rank-1] && fits(rank-1)) {
+	betweenAllRanks := func(holds func(before int) bool) bool {
+		for before := range f.Ranks - 1 {
+			if !holds(before) {
 				return false
 			}
 		}
-		return f.Ranks >= minRanks && start.values[0] <= 1
+		return true
 	}
-	for _, start := range filter(f.series, (*series).isUnknown) {
+	starts := filter(f.series, func(s *series) bool {
+		return f.Ranks >= minRanks && s.values[0] <= 1 && s.isUnknown() && betweenAllRanks(func(r int) bool { return s.values[r+1] > s.values[r] })
+	})
+	found := map[*series]bool{}
+	for _, start := range starts {
 		for _, other := range f.series {
 			s, o := start.values, other.values
 			switch {
-			case other.isUnknown() && holds(start, func(r int) bool { return o[r] > s[r] && (s[r+1] == o[r] || s[r+1] == o[r]+1) }):
+			case betweenAllRanks(func(r int) bool { return o[r] > s[r] && (s[r+1] == o[r] || s[r+1] == o[r]+1) }) && other.isUnknown():
 				found[start], found[other] = true, true
-			case other != start && holds(start, func(r int) bool { return s[r+1] == s[r]+o[r] }):
+			case other != start && betweenAllRanks(func(r int) bool { return s[r+1] == s[r]+o[r] }):
 				found[start] = true
 			}
 		}
