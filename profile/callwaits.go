@@ -1,24 +1,28 @@
 package profile
 
 import (
+	"math"
 	"regexp"
 	"slices"
-	"strings"
 )
 
-// A call that takes longer than these allow has waited for another rank.
+// Transfers take no longer than on gigabit Ethernet.
 const (
-	longestLatency = 1e-3 // seconds
-	slowestLink    = 20e6 // bytes a second
+	latencyPerHop = 100e-6 // seconds
+	slowestLink   = 100e6  // bytes a second
 )
 
-// In other calls, a rank may receive far more than any rank sends.
-var movesWhatIsSent = regexp.MustCompile(`^MPI_(Allreduce|Bcast|Wait|Recv|Send|Ssend|Probe)`)
+// Calls by the bytes that one rank may move in them. Others, such as those on files, have more to do than to move bytes.
+var (
+	movesOwnBytes = regexp.MustCompile(`^MPI_(Barrier|Allreduce|Reduce|Scan|Exscan)`)
+	movesAllBytes = regexp.MustCompile(`^MPI_(Bcast|Allgather|Alltoall|Gather|Scatter|Neighbor)`)
+	movesMessages = regexp.MustCompile(`^MPI_(Wait|Recv|Mrecv|Send|Ssend|Probe|Mprobe|Win_fence)`)
+)
 
 // judgeCallWaits doubts even totals if every rank waits long, as a steadily slow one would not.
 func (a *Analysis) judgeCallWaits(work *Judged, serves []bool, o Options) {
 	p, t := a.Profile, a.Timing
-	if p.Steps != nil || p.Calls == nil || p.Elapsed == 0 || a.Imbalanced || a.Decider != work {
+	if p.Steps != nil || p.Calls == nil || p.Elapsed == 0 || a.Imbalanced || a.Decider != work || work.N == 1 {
 		return
 	}
 	least, waited := t.Elapsed, p.waitsInCalls()
@@ -32,23 +36,29 @@ func (a *Analysis) judgeCallWaits(work *Judged, serves []bool, o Options) {
 	}
 }
 
-// waitsInCalls returns by rank the seconds in functions that took longer than any transfer can explain.
+// waitsInCalls returns by rank the seconds in calls that no transfer explains.
+// Bytes that were not counted, as mpiP leaves out persistent sends, explain nothing.
 func (p *Profile) waitsInCalls() []float64 {
-	sent, waited := make([]float64, p.Ranks), make([]float64, p.Ranks)
-	uncounted := false // as mpiP leaves persistent sends
+	sent, sentIn := make([]float64, p.Ranks), map[string]float64{}
 	for _, c := range p.Calls {
 		sent[c.Rank] += float64(c.BytesSent)
-		uncounted = uncounted || strings.HasPrefix(c.Name, "MPI_Start") && c.BytesSent == 0
+		sentIn[c.Name] += float64(c.BytesSent)
 	}
-	most := slices.Max(sent)
-	for _, c := range p.Calls {
-		beyondLatency := c.Seconds - longestLatency*float64(c.Count)
+	most, movable := slices.Max(sent), map[string]float64{}
+	for name, bytes := range sentIn {
 		switch {
-		case beyondLatency <= 0:
-		case c.Name == "MPI_Barrier",
-			c.Name == "MPI_Allreduce" && c.BytesSent > 0 && beyondLatency > float64(c.BytesSent)/slowestLink,
-			most > 0 && !uncounted && beyondLatency > most/slowestLink && movesWhatIsSent.MatchString(c.Name):
-			waited[c.Rank] += c.Seconds
+		case movesOwnBytes.MatchString(name):
+			movable[name] = bytes / float64(p.Ranks)
+		case movesAllBytes.MatchString(name):
+			movable[name] = bytes
+		case movesMessages.MatchString(name):
+			movable[name] = most
+		}
+	}
+	latency, waited := latencyPerHop*math.Log2(float64(p.Ranks)), make([]float64, p.Ranks)
+	for _, c := range p.Calls {
+		if bytes, known := movable[c.Name]; known {
+			waited[c.Rank] += max(0, c.Seconds-latency*float64(c.Count)-bytes/slowestLink)
 		}
 	}
 	return waited

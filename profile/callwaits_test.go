@@ -22,14 +22,21 @@ func TestEvenTotalsWithWaitsOnEveryRank(t *testing.T) {
 		"barriers that hide little": {[]profile.Call{call("Barrier", 40, 0, 0.9)}, profile.Balanced},
 		"a small reduction":         {[]profile.Call{call("Allreduce", 40, 320, 3), call("Send", 40, 1e9, 1)}, profile.Incomplete},
 		"a large reduction":         {[]profile.Call{call("Allreduce", 40, 1e9, 4)}, profile.Balanced},
-		"unknown sizes":             {[]profile.Call{call("Allreduce", 40, 0, 4)}, profile.Balanced},
+		"unknown sizes":             {[]profile.Call{call("Allreduce", 40, 0, 4)}, profile.Incomplete},
+		"steps of 2 ms":             {[]profile.Call{call("Allreduce", 5000, 4e4, 4)}, profile.Incomplete},
+		"a small transpose":         {[]profile.Call{call("Alltoall", 40, 1e6, 4)}, profile.Incomplete},
+		"a large transpose":         {[]profile.Call{call("Alltoall", 40, 1e9, 4)}, profile.Balanced},
 		"a small halo":              {[]profile.Call{call("Isend", 40, 320, 0), call("Waitall", 40, 0, 4)}, profile.Incomplete},
 		"a large halo":              {[]profile.Call{call("Isend", 40, 1e9, 0), call("Waitall", 40, 0, 4)}, profile.Balanced},
-		"an uncounted halo":         {[]profile.Call{call("Bcast", 1, 8, 0), call("Startall", 40, 0, 0), call("Waitall", 40, 0, 4)}, profile.Balanced},
+		"an uncounted halo":         {[]profile.Call{call("Bcast", 1, 8, 0), call("Startall", 40, 0, 0), call("Waitall", 40, 0, 4)}, profile.Incomplete},
 		"files":                     {[]profile.Call{call("Bcast", 1, 8, 0), call("File_write_all", 40, 0, 4)}, profile.Balanced},
 	} {
 		p := timed(10, 6, 6)
 		p.Calls = append([]profile.Call{{Name: "MPI_Barrier", Count: 40, Seconds: 4}}, c.calls...)
 		assert.Equal(t, c.want, analyze(t, p).Status(), name)
 	}
+
+	alone := timed(10, 6)
+	alone.Calls = []profile.Call{{Name: "MPI_Barrier", Count: 40, Seconds: 4}}
+	assert.Equal(t, profile.Balanced, analyze(t, alone).Status(), "a single rank waits for nobody")
 }

@@ -122,8 +122,8 @@ func (s *subject) whyUndecided() []string {
 	}
 	if s.Profile.Steps == nil {
 		return []string{
-			fmt.Sprintf("the totals are even, but every rank waits for others for %s of the run or more.", percent(s.shareOfRun(s.Timing.Unattributed))),
-			`So the ranks take turns at being slow, or the slow one is not in this input. "outlierprobe run" tells which.`,
+			fmt.Sprintf("the totals are even, but no transfer explains %s of the run that every rank spends in MPI.", percent(s.shareOfRun(s.Timing.Unattributed))),
+			`The ranks take turns at being slow, or this input lacks the slow one or some bytes. "outlierprobe run" tells which.`,
 		}
 	}
 	return []string{s.unattributed(), "The totals are even, but the ranks may take turns at being slow."}
