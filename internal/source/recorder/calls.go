@@ -15,6 +15,7 @@ type call struct {
 	needs     string // a struct need, for the call or for the newrequest that it makes; "" for anyone
 	completes string // how many requests it waits for, which then say what it needs
 	found     string // for a poll: whether it found what it polled for
+	reads     string // for a call that may read a flag in a window: the place, or 0. It is a poll if the access before it read the same.
 }
 
 // A form is a variant that follows from a call by the standard's rules. Each call and each of
@@ -49,6 +50,8 @@ var paramTypes = map[string]struct{ plain, large string }{
 	"tag":        {plain: "int"},
 	"text":       {plain: "word"},
 	"root":       {plain: "int"},
+	"variable":   {plain: "const void *"},
+	"disp":       {plain: "MPI_Aint"},
 	"op":         {plain: "MPI_Op"},
 	"comm":       {plain: "MPI_Comm"},
 	"request":    {plain: "MPI_Request *"},
@@ -64,7 +67,7 @@ const (
 	sentToEach   = "sent_to_each(t, sendbuf, $send, $recv, comm)"
 	sentToAll    = "sent_gathered(t, sendbuf, $send, $recv, 0, comm)"
 	sentToRoot   = "sent_gathered(t, sendbuf, $send, $recv, root, comm)"
-	accesses     = "access_window(t)"
+	accesses     = "access_window(t, 0)"
 
 	local      = "NEED(IN_LOCAL_CALL)"
 	anyone     = "NEED(ON_ANYONE)"
@@ -177,15 +180,16 @@ var calls = []call{
 	{names: "Accumulate", params: "_ sendcount sendtype dest _ _ _ _ _", needs: local, sends: sentToWindow, before: accesses},
 	{names: "Rput", params: "_ sendcount sendtype dest _ _ _ _ newrequest", sends: sentToWindow, before: accesses},
 	{names: "Raccumulate", params: "_ sendcount sendtype dest _ _ _ _ _ newrequest", sends: sentToWindow, before: accesses},
-	{names: "Get", params: "_ _ _ _ _ _ _ _", needs: local, before: accesses},
+	{names: "Get", params: "variable recvcount _ dest disp _ _ _", needs: local, reads: "flag_place(variable, recvcount, dest, disp)"},
 	{names: "Rget", params: "_ _ _ _ _ _ _ _ newrequest", before: accesses},
-	{names: "Get_accumulate", params: "_ sendcount sendtype _ _ _ dest _ _ _ op _", sends: sentWithOp, before: accesses},
+	{names: "Get_accumulate", params: "_ sendcount sendtype variable recvcount _ dest disp _ _ op _", sends: sentWithOp,
+		reads: "op == MPI_NO_OP ? flag_place(variable, recvcount, dest, disp) : 0"},
 	{names: "Rget_accumulate", params: "_ sendcount sendtype _ _ _ dest _ _ _ op _ newrequest", sends: sentWithOp, before: accesses},
 	{names: "Fetch_and_op", params: "_ _ sendtype dest _ op _", sends: "sent_with_op(t, 1, sendtype, dest, op)", found: "op != MPI_NO_OP"},
-	{names: "Compare_and_swap", params: "_ _ _ sendtype dest _ _", sends: "sent_to_window(t, 1, sendtype, dest)"},
+	{names: "Compare_and_swap", params: "_ variable _ sendtype dest disp _", sends: "sent_to_window(t, 1, sendtype, dest)", reads: "flag_place(variable, 1, dest, disp)"},
 	{names: "Win_free Win_complete Win_wait Win_unlock_all", params: "_"},
 	{names: "Win_fence Win_unlock Win_lock_all Win_set_info Win_detach", params: "_ _"},
-	// A program waits for a flag in a window by a loop of Win_sync, or of Fetch_and_op and a flush. Only it knows when the flag is set.
+	// A program waits for a flag in a window by a loop of Win_sync, or of a read and a flush. Only it knows when the flag is set.
 	{names: "Win_sync", params: "_", found: "false"},
 	{names: "Win_flush_all Win_flush_local_all", params: "_", found: "!t->follows_poll"},
 	{names: "Win_flush Win_flush_local", params: "_ _", found: "!t->follows_poll"},

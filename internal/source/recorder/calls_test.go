@@ -107,7 +107,8 @@ var parameter = regexp.MustCompile(`^\s*(.*?[\s*])\s*(\w+)\s*(\[\])?\s*$`)
 // spellings are the names that headers give to the table's parameters. With the types,
 // they tell a send count from a receive count, and a destination from a tag.
 var spellings = map[string]string{
-	"sendbuf": "sendbuf", "sendcount": "(send|origin_)?count", "recvcount": "recvcount",
+	"sendbuf": "sendbuf", "sendcount": "(send|origin_)?count", "recvcount": "(recv|origin_|result_)count",
+	"variable": "(origin|result|compare)_addr", "disp": "target_disp",
 	"sendcounts": "sendcounts", "recvcounts": "recvcounts", "partcount": "count",
 	"sendtype": "sendtype|(origin_)?datatype", "recvtype": "recvtype|datatype", "sendtypes": "sendtypes", "recvtypes": "recvtypes",
 	"n": "(in)?count|partitions|level", "dest": "dest|target_rank", "tag": "tag", "root": "root", "op": "op", "comm": "comm",

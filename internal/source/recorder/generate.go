@@ -123,6 +123,13 @@ func (f function) body() string {
 	if strings.Contains(f.name, "_init") && slices.Contains(f.arguments, "newrequest") {
 		sends = "{ struct plan *plan = NULL; plan_begin(t, &plan); " + sends + "; plan_end(t, newrequest); }"
 	}
+	before := f.before
+	if f.reads != "" {
+		line("uint64_t place = %s;", f.reads)
+		line("%s;", "bool polls = reads_again(place)")
+		enter, leave = "(polls ? enter_poll : enter)", "polls ? leave_poll(t, status != MPI_SUCCESS) : leave(t)"
+		before = "if (!polls) access_window(t, place); else if (t) wait_for(t, " + anyone + ")"
+	}
 	line("struct thread *t = %s(target->call, __builtin_frame_address(0), site);", enter)
 	needs, posts := f.waits(), ""
 	if slices.Contains(f.arguments, "newrequest") {
@@ -132,7 +139,7 @@ func (f function) body() string {
 		}
 	}
 	line("if (t) %s;", needs)
-	line("%s;", f.before)
+	line("%s;", before)
 	line("int status = next(target)(%s);", f.words(""))
 	line("if (t) %s;", leave)
 	if posts == "" && slices.Contains(f.arguments, "comm") && f.needs != "" {

@@ -128,6 +128,22 @@ func (p played) testShortLoops(t *testing.T) {
 	}
 }
 
+// Rank 1's work comes in bursts that are shorter than rank 0's pauses, as it keeps in step with others.
+func (p played) testCulpritWithShortBursts(t *testing.T) {
+	for _, pause := range []time.Duration{2 * ms, 10 * ms} {
+		ranks := polling(2, pause)
+		var events []playback.Event
+		for _, e := range ranks[1].Events {
+			for at := e.Enters - 48*ms; e.Call == playback.Send && at < e.Enters; at += ms {
+				events = append(events, playback.Event{Enters: at, Leaves: at, Call: playback.Recv, Peers: [2]int32{1}})
+			}
+			events = append(events, e)
+		}
+		ranks[1].Events = events
+		assert.Equal(t, []int{0}, analyzeFolder(t, p.play(t, ranks)).Pollers, pause)
+	}
+}
+
 // The ranks work in turn. In the other's turn, each polls for its result, and also for news that it gets only after its own next turn.
 func (p played) testWorkInALoopsLastPause(t *testing.T) {
 	const turn, pause, anySource = end / 10, 5 * ms, -2

@@ -35,6 +35,7 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("busy loops", p.testBusyLoops)
 	t.Run("slow loops", p.testSlowLoops)
 	t.Run("short loops", p.testShortLoops)
+	t.Run("a culprit with short bursts", p.testCulpritWithShortBursts)
 	t.Run("work in a loop's last pause", p.testWorkInALoopsLastPause)
 	t.Run("a loop on a busy host", p.testLoopOnBusyHost)
 	t.Run("a slow rank that polls", p.testPollingCulprit)

@@ -101,8 +101,21 @@ static void hear_progress(void) {
     }
 }
 
+// Rank 1 looks for rank 0's reply as it works, as often as rank 0 looks for the message that it will reply to.
+static void reply(void) {
+    MPI_Request request;
+    int done = 0;
+    MPI_Irecv(&data, 1, MPI_INT, 1 - rank, 0, WORLD, &request);
+    if (rank == 0)
+        while (MPI_Test(&request, &done, IGNORE), !done) keep_books(200e-6);
+    else
+        for (double end = MPI_Wtime() + 0.5; MPI_Wtime() < end; keep_books(200e-6)) MPI_Testall(1, &request, &done, MPI_STATUSES_IGNORE);
+    MPI_Send(&size, 1, MPI_INT, 1 - rank, 0, WORLD);
+    MPI_Wait(&request, IGNORE);
+}
+
 // The ranks are slow in turn, and each waits for a flag that the other sets in its window.
-static void wait_for_flags(double delay) {
+static void wait_for_flags(const char *read, double delay) {
     int *flag;
     MPI_Win window;
     MPI_Win_allocate_shared(sizeof *flag, sizeof *flag, MPI_INFO_NULL, WORLD, &flag, &window);
@@ -114,7 +127,10 @@ static void wait_for_flags(double delay) {
         MPI_Accumulate(&step, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, MPI_REPLACE, window);
         MPI_Win_flush(1 - rank, window);
         while (seen < step) {
-            MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, 0, MPI_NO_OP, window);
+            if (!strcmp(read, "fetch")) MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, 0, MPI_NO_OP, window);
+            if (!strcmp(read, "get")) MPI_Get(&seen, 1, MPI_INT, rank, 0, 1, MPI_INT, window);
+            if (!strcmp(read, "accumulate")) MPI_Get_accumulate(NULL, 0, MPI_INT, &seen, 1, MPI_INT, rank, 0, 1, MPI_INT, MPI_NO_OP, window);
+            if (!strcmp(read, "swap")) MPI_Compare_and_swap(&data, &data, &seen, MPI_INT, rank, 0, window);
             MPI_Win_flush(rank, window);
             if (delay > 0) keep_books(delay);
         }
@@ -125,12 +141,12 @@ static void wait_for_flags(double delay) {
 
 // Both ranks work alike, and rank 0 gets data from a window as it does.
 static void get_while_working(void) {
-    int *cell;
+    int *cell, step = 0;
     MPI_Win window;
-    MPI_Win_allocate_shared(sizeof *cell, sizeof *cell, MPI_INFO_NULL, WORLD, &cell, &window);
+    MPI_Win_allocate_shared(2 * sizeof *cell, sizeof *cell, MPI_INFO_NULL, WORLD, &cell, &window);
     MPI_Win_lock_all(0, window);
     for (double end = MPI_Wtime() + 0.5 - 0.01 * rank; MPI_Wtime() < end; keep_books(300e-6))
-        if (rank == 0) MPI_Get(&data, 1, MPI_INT, 0, 0, 1, MPI_INT, window), MPI_Win_sync(window), MPI_Win_flush(0, window);
+        if (rank == 0) MPI_Get(&data, 1, MPI_INT, 0, step++ % 2, 1, MPI_INT, window), MPI_Win_sync(window), MPI_Win_flush(0, window);
     MPI_Barrier(WORLD);
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
@@ -235,8 +251,9 @@ int main(int argc, char **argv) {
     if (IS("heartbeat")) heartbeat_poll();
     if (IS("timeout")) time_out();
     if (IS("progress")) hear_progress();
-    if (IS("flags")) wait_for_flags(0);
-    if (IS("busy-flags")) wait_for_flags(20e-6);
+    if (IS("reply")) reply();
+    if (IS("flags")) wait_for_flags("fetch", 0);
+    if (IS("busy-flags")) wait_for_flags(argv[2], 20e-6);
     if (IS("gets")) get_while_working();
     if (IS("turns")) pass_turns();
     if (IS("overlap")) overlap_collective();

@@ -10,7 +10,7 @@ typedef uintptr_t word;
 // A handle is a pointer, or in MPICH's ABI an int. It is kept as a word whose unused bits are zero,
 // so a variable into which MPI is to write one must start as 0.
 typedef word MPI_Comm, MPI_Group, MPI_Datatype, MPI_Request, MPI_Op, MPI_Info, MPI_Errhandler, MPI_Session;
-typedef int64_t MPI_Count;
+typedef int64_t MPI_Count, MPI_Aint;
 // The program's own handles, one or several, which only handle_at can read.
 struct handles;
 

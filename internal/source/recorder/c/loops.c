@@ -4,7 +4,8 @@
 
 static bool loops_work, loops_wait; // as the user says
 static uint64_t brief_pause;        // up to so many ticks may be the bookkeeping of a loop that only waits, and more its delay
-enum { MIN_PAUSES = 2, UNLIKE_PAUSES = 4, MIN_SERVED = 3, MIN_PAUSES_PER_ACCESS = 8 };
+enum { MIN_PAUSES = 2, UNLIKE_PAUSES = 4, MIN_SERVED = 3, MIN_PAUSES_PER_ACCESS = 8, MAX_FLAG_ELEMENTS = 8 };
+static __thread uint64_t latest_place __attribute__((tls_model("initial-exec")));
 
 void loops_start(void) {
     const char *polls = getenv("OUTLIERPROBE_POLLS");
@@ -73,6 +74,14 @@ static bool has_got_flag(const struct loop *loop, uint64_t own_now) {
     return p && !lasts_until(p, own_now) && ticks_between(loop->own_latest, own_now) > p->ticks / UNLIKE_PAUSES;
 }
 
+static void start_loop(struct thread *t, uint64_t thing, uint64_t first) {
+    uint64_t now = t->line->since, own_now = own_time(t->line);
+    const struct state *poll = &t->line->snapshots->now;
+    struct loop *loop = &t->loops[t->open_loops < MAX_LOOPS ? t->open_loops++ : now % MAX_LOOPS];
+    *loop = (struct loop){thing, header->phase, poll->site, first, now, own_now, t->pauses, t->finds, poll->call, polled_rank(poll), {now, own_now}};
+    loop->busy_before_brief = t->busy_ticks;
+}
+
 static void poll_for(struct thread *t, uint64_t thing, bool found) {
     uint64_t now = t->line->since, own_now = own_time(t->line);
     struct loop *loop = open_loop_for(t, thing);
@@ -82,10 +91,7 @@ static void poll_for(struct thread *t, uint64_t thing, bool found) {
         loop->latest = now, loop->own_latest = own_now, loop->pauses_seen = t->pauses;
         if (found) end_loop(t, loop, own_now, now);
     } else if (!found) {
-        const struct state *poll = &t->line->snapshots->now;
-        loop = &t->loops[t->open_loops < MAX_LOOPS ? t->open_loops++ : now % MAX_LOOPS];
-        *loop = (struct loop){thing, header->phase, poll->site, t->line->polls_start, now, own_now, t->pauses, t->finds, poll->call, polled_rank(poll), {now, own_now}};
-        loop->busy_before_brief = t->busy_ticks;
+        start_loop(t, thing, t->line->polls_start);
     }
 }
 
@@ -102,7 +108,8 @@ static void keep_in_step(struct thread *t, int32_t rank) {
 
 // Notes a poll that has just ended.
 void poll_in_loops(struct thread *t, bool found) {
-    if (t->awaited_count == 0) poll_for(t, UNNAMED_THING, found);
+    bool flushes_read = latest_place && t->line->snapshots->now.kind == ON_ANYONE; // which does not say whether the flag is set
+    if (t->awaited_count == 0) poll_for(t, UNNAMED_THING, found && !flushes_read);
     for (unsigned i = 0; i < t->awaited_count; i++) poll_for(t, t->awaited[i], found);
     t->finds += found && t->awaited_count > 0;
     if (found && meets_all(&t->line->snapshots->now)) keep_in_step(t, NO_PEER);
@@ -122,9 +129,18 @@ __attribute__((noinline)) void call_in_loops(struct thread *t, uint64_t entered,
     else if (t->receives && !t->follows_find) keep_in_step(t, call->kind == ON_PEERS ? call->peers[1] : NO_PEER);
 }
 
-// A program that gets and puts data as it works also synchronizes its windows, and waits for no flag.
-void access_window(struct thread *t) {
+// Names what a read of a window fetches and where it keeps that, or returns 0 for more than a flag.
+uint64_t flag_place(const void *variable, MPI_Count count, int rank, MPI_Aint displacement) {
+    return count <= MAX_FLAG_ELEMENTS ? mix(mix(mix((word)variable) + rank) + displacement) : 0;
+}
+
+bool reads_again(uint64_t place) { return place && place == latest_place; }
+
+// A program that gets and puts data as it works also synchronizes its windows, so only a rare access leaves a loop for a flag open.
+void access_window(struct thread *t, uint64_t place) {
+    latest_place = place;
     struct loop *loop = t ? open_loop_for(t, UNNAMED_THING) : NULL;
-    if (loop && loop->pauses_since_access < MIN_PAUSES_PER_ACCESS) forget_loop(t, loop);
-    else if (loop) loop->pauses_since_access = 0;
+    if (loop && loop->pauses_since_access < MIN_PAUSES_PER_ACCESS) end_loop(t, loop, loop->own_latest, loop->latest), loop = NULL;
+    if (loop) loop->pauses_since_access = 0;
+    else if (t && place) start_loop(t, UNNAMED_THING, t->line->since);
 }

@@ -241,7 +241,9 @@ enum { UNNAMED_THING = 0 }; // such as a flag in a window
 void loops_start(void);
 void poll_in_loops(struct thread *t, bool found);
 void call_in_loops(struct thread *t, uint64_t entered, uint64_t own_entered);
-void access_window(struct thread *t); // t may be null
+uint64_t flag_place(const void *variable, MPI_Count count, int rank, MPI_Aint displacement);
+bool reads_again(uint64_t place);
+void access_window(struct thread *t, uint64_t place); // t may be null
 
 // ---- comm.c: what is known of a communicator.
 

@@ -39,6 +39,8 @@ type chains struct {
 	root   []int32
 	via    []*gathering // by rank: the gathering in which it waits directly for its root, or nil
 
+	looping []int // by rank: its instants in loops of polls
+
 	firstWaiter []int32 // by rank: the first entry of the list of those that name it as a peer, or noRank
 	nextWaiter  []int32 // by entry, which is a waiter times len(Peers) plus the peer's place
 	gatherings  map[uint32][]*gathering
@@ -52,7 +54,7 @@ type chains struct {
 func newChains(job *Job, clocks trust) *chains {
 	n := len(job.Ranks)
 	c := &chains{
-		job: job, clocks: clocks, states: make([]State, n), root: make([]int32, n), via: make([]*gathering, n),
+		job: job, clocks: clocks, looping: job.countLooping(), states: make([]State, n), root: make([]int32, n), via: make([]*gathering, n),
 		firstWaiter: make([]int32, n), nextWaiter: make([]int32, n*len(State{}.Peers)), gatherings: map[uint32][]*gathering{},
 	}
 	if job.hasManyMachines() {
