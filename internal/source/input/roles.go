@@ -66,6 +66,7 @@ var (
 		residual error err norm loss accuracy acc lr checksum result sum sums residuals integral pi cfl courant`)
 	clockWords   = strings.Fields("start started begin end ended stop timestamp stamp date unix timeout limit deadline remaining")
 	rateWords    = strings.Fields("rate throughput bandwidth speed speedup efficiency flops gflops mflops")
+	spareWords   = strings.Fields("free available avail unused spare") // the most of these is no load
 	idWords      = strings.Fields("id idx index row no pid rank cpu gpu device core numa socket thread threads offset seed x y z")
 	extremeWords = strings.Fields("min minimum max maximum std stddev")
 	plainWords   = slices.Concat(timeWords, namesOf[stepRole], strings.Fields("local rank loop execution exec run"))
@@ -122,6 +123,7 @@ func roleOf(c table.Column, besideTimes bool) role {
 		n.has(resultWords...) && !saysTime && !n.has(countWords...) && !waits && !sends && !works && (c.Unit.Measures == "" || n.has("temperature", "temp")), // (K) is no KiB
 		n.has(rateWords...) || n.has("per") && last.has("s", "sec", "second"),
 		n.has(clockWords...) && !n.has("to"), // but "end to end" is a time
+		n.has(spareWords...) && !saysTime && (c.Unit.Measures != "" || n.has("bytes", "mem", "memory", "ram", "space", "disk")),
 		n.has("unnamed"), c.Key == "eta", n.has("percent") && (waits || sends):
 		return labelRole
 	case !saysTime && (saysAmount || !impliesTime):
