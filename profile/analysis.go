@@ -35,7 +35,7 @@ type Analysis struct {
 	Profile    *Profile
 	Imbalanced bool
 	Complete   bool  // no rank is missing and the run ended normally
-	Undecided  bool  // no imbalance was seen, but the time that could not be attributed, or that of Pollers, may hold one
+	Undecided  bool  // no imbalance was seen, but the time that could not be attributed, that of Pollers or [Timing.MayWait] may hold one
 	Missing    []int // ranks without a value in the metric that decided
 
 	Decider    *Judged   // the entry of Metrics that decided
@@ -157,6 +157,7 @@ func judgeJob(p *Profile, o Options) (*Analysis, error) {
 		a.judgeSteps(work, serves, o)
 		a.judgeCallWaits(work, serves, o)
 		a.judgePolling(work, serves, o)
+		a.judgeWaitsOutsideMPI(work, serves, o)
 		a.explainCulprits()
 		a.judgeAvoidable(work)
 		a.judgeCores()

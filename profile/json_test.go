@@ -35,7 +35,7 @@ func TestSavingLosesNothing(t *testing.T) {
 		Steps: &Steps{[]float64{1, 0, 0}, []float64{0, 0, 1}, []Delay{{0, 1, 2, 1}}, []float64{1, 0, 0}, []float64{0, 1, 0}, []float64{0, 2, 0}, []float64{0, 0, 1},
 			[]float64{0.5, 0, 0}, &Activity{3, 2, [][]byte{{50}}, [][]byte{{40}}}, 2, true, true, true},
 		Explanations: []Explanation{{2, 1, map[Cause]float64{CauseIO: 1}, []Function{{Code{"f", "a.out", "f.c", 3}, 1}}, []Library{{"a.out", 1}}, []WaitSite{{"MPI_Wait", Code{Name: "main"}, 1}}}},
-		Usage:        &Usage{[]float64{1, 0, 0}, []float64{0, 1, 0}, []float64{0, 0, 1}, []float64{4, 0, 4}, []float64{2, 0, 2}, []float64{1, 0, 2}},
+		Usage:        &Usage{[]float64{1, 0, 0}, []float64{0, 1, 0}, []float64{0, 0, 1}, []float64{0, 0, 0.5}, []float64{4, 0, 4}, []float64{2, 0, 2}, []float64{1, 0, 2}},
 		OtherJobs:    []*Profile{{Job: 1, Ranks: 1, Metrics: []Metric{Compute.Of(1)}}},
 	}
 	for field, value := range reflect.ValueOf(*p).Fields() {

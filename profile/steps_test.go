@@ -329,3 +329,11 @@ func TestSmallBlameIsKeptAsOthers(t *testing.T) {
 	assert.InDelta(t, 2*(1500*2+1499), caused, 1e-6)
 	assert.InDelta(t, caused, delayed, 1e-6)
 }
+
+func TestWaitsOutsideMPIAreNeverBalanced(t *testing.T) {
+	for mayWait, want := range map[float64]profile.Status{1: profile.Balanced, 6: profile.Incomplete} {
+		p, none := timed(10, 10, 10), []float64{0, 0}
+		p.Usage = &profile.Usage{Running: []float64{10 - mayWait, 10}, WaitingForCore: none, Blocked: []float64{mayWait, 0}, MayWait: []float64{mayWait, 0}}
+		assert.Equal(t, want, analyze(t, p).Status(), mayWait)
+	}
+}

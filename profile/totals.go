@@ -40,6 +40,8 @@ type Timing struct {
 	MayHideMore bool `json:"may_hide_more,omitzero"`
 	// Polling is the mean rank's [Steps.Polling], by which the gain is larger if that time is waiting.
 	Polling float64 `json:"polling_seconds,omitzero"`
+	// MayWait is the mean rank's [Usage.MayWait] where that leaves the verdict open; else 0.
+	MayWait float64 `json:"may_wait_seconds,omitzero"`
 
 	LoadBalance   float64 `json:"load_balance"`                      // mean(u) / max(u)
 	Communication float64 `json:"communication_efficiency,omitzero"` // max(u) / T; 0 when the profile does not give T

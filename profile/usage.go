@@ -20,6 +20,8 @@ type Usage struct {
 	Running        []float64 `json:"running_seconds"`
 	WaitingForCore []float64 `json:"core_wait_seconds"`
 	Blocked        []float64 `json:"blocked_seconds"`
+	// MayWait is the part in which it may wait for another rank without MPI, as on a socket or in NCCL. It is nil where there is next to none.
+	MayWait []float64 `json:"may_wait_seconds,omitempty"`
 
 	// These are nil unless a rank has several threads. It holds its share of the cores that it may run on,
 	// but no more than it has threads. Those that it uses are a mean over its time outside MPI.
@@ -55,6 +57,23 @@ func (u *Usage) Starved() []int {
 	}
 	s, _ := summarize(shares, outlier.Rule{Threshold: minStarvedRatio}) // without any share, there is no outlier
 	return slices.DeleteFunc(s.Outliers, func(rank int) bool { return shares[rank] < minStarvedShare })
+}
+
+// judgeWaitsOutsideMPI doubts even work if enough of it may be waiting.
+func (a *Analysis) judgeWaitsOutsideMPI(work *Judged, serves []bool, o Options) {
+	u, t := a.Profile.Usage, a.Timing
+	if u == nil || u.MayWait == nil || a.Imbalanced || a.Decider != work || work.N == 1 {
+		return
+	}
+	mean := 0.0
+	for rank, seconds := range without(work.Values, serves) {
+		if isAmount(seconds) {
+			mean += min(seconds, u.MayWait[rank]) / float64(work.N)
+		}
+	}
+	if mean >= minGainShare*t.Elapsed && t.isCostly(t.Gain+mean, max(0, work.Mean-mean), o) {
+		t.MayWait, a.Undecided = mean, true
+	}
 }
 
 // judgeCores finds starved ranks for which nobody waits, as when the job gives them less work.
@@ -103,6 +122,9 @@ func (p *Profile) validateUsage() error {
 		return nil
 	}
 	columns := [][]float64{u.Running, u.WaitingForCore, u.Blocked}
+	if u.MayWait != nil {
+		columns = append(columns, u.MayWait)
+	}
 	if u.Threads != nil || u.CoresHeld != nil || u.CoresUsed != nil {
 		columns = append(columns, u.Threads, u.CoresHeld, u.CoresUsed)
 	}

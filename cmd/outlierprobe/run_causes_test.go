@@ -84,7 +84,7 @@ func (s *runSuite) testPlantedCauses(t *testing.T) {
 		function string
 	}{
 		{"sleep", profile.CauseSleep, "nanosleep"}, {"write", profile.CauseIO, ""}, {"mpiio", profile.CauseIO, "MPI_File_write_at"},
-		{"lock", profile.CauseLock, ""}, {"thread", profile.CauseCompute, "extra_work"},
+		{"lock", profile.CauseLock, ""}, {"spin", profile.CauseLock, "pthread_spin_lock"}, {"thread", profile.CauseCompute, "extra_work"},
 		{"compute +noperf", profile.CauseCompute, "extra_work"}, {"write +noperf", profile.CauseIO, ""},
 	} {
 		t.Run(c.words, func(t *testing.T) {

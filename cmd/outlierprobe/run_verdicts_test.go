@@ -30,6 +30,7 @@ func (s *runSuite) testVerdicts(t *testing.T) {
 	t.Run("groups", v.testGroups)
 	t.Run("threads and polls", v.testThreadsAndPolls)
 	t.Run("busy loop", v.testBusyLoop)
+	t.Run("a wait outside MPI", v.testPipe)
 	t.Run("phases", v.testPhases)
 	t.Run("failure", v.testFailure)
 	t.Run("margins", v.testMargins)
@@ -121,6 +122,12 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 		a, report = v.judged(t, 2, v.odd, job)
 		assert.ElementsMatch(t, []int{0, 1}, culpritsOf(a), report)
 	}
+}
+
+func (v verdictSuite) testPipe(t *testing.T) {
+	a, report := v.judged(t, 2, v.odd, "pipe "+filepath.Join(t.TempDir(), "pipe"))
+	assert.Equal(t, profile.Incomplete, a.Status(), report)
+	assert.Contains(t, report, "may wait for each other outside MPI")
 }
 
 func (v verdictSuite) testBusyLoop(t *testing.T) {

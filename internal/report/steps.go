@@ -120,6 +120,12 @@ func (s *subject) whyUndecided() []string {
 	if s.Pollers != nil {
 		return s.polling("", "")
 	}
+	if t := s.Timing; t.MayWait > 0 {
+		return []string{
+			fmt.Sprintf("the totals are even, but ranks may wait for each other outside MPI for %s of the run.", percent(s.shareOfRun(t.MayWait))),
+			"Some are blocked while others run, or they use NCCL or SHMEM. Put an MPI_Barrier before such waits, or time the work and analyze that.",
+		}
+	}
 	if s.Profile.Steps == nil {
 		return []string{
 			fmt.Sprintf("the totals are even, but no transfer explains %s of the run that every rank spends in MPI.", percent(s.shareOfRun(s.Timing.Unattributed))),

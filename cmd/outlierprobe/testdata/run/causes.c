@@ -65,6 +65,23 @@ static void wait_for_lock(void) {
     pthread_mutex_unlock(&mutex);
 }
 
+static pthread_spinlock_t spin_lock;
+
+static void *unlock_after_a_step(void *unused) {
+    usleep(1e6 * step_seconds);
+    pthread_spin_unlock(&spin_lock);
+    return NULL;
+}
+
+static void spin_for_lock(void) {
+    pthread_t holder;
+    pthread_spin_init(&spin_lock, PTHREAD_PROCESS_PRIVATE);
+    pthread_spin_lock(&spin_lock);
+    check(pthread_create(&holder, NULL, unlock_after_a_step, NULL) == 0, "pthread_create");
+    pthread_spin_lock(&spin_lock);
+    pthread_join(holder, NULL);
+}
+
 static void work_on_another_thread(void) {
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 1) extra_work();
@@ -77,6 +94,7 @@ static void act(const char *word) {
     if (!strcmp(word, "sync")) write_file(O_SYNC);
     if (!strcmp(word, "mpiio")) write_through_mpi();
     if (!strcmp(word, "lock")) wait_for_lock();
+    if (!strcmp(word, "spin")) spin_for_lock();
     if (!strcmp(word, "thread")) work_on_another_thread();
     // Each short sleep follows work, so that a signal has every chance to cut it short.
     if (!strcmp(word, "naps")) FOR_A_STEP { SPIN(1e-6); check(nanosleep(&(struct timespec){0, 1000}, NULL) == 0, "nap"); }

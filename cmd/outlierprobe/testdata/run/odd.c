@@ -1,10 +1,12 @@
 // Jobs that are not plain steps, by their first argument.
+#include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -152,6 +154,16 @@ static void get_while_working(void) {
     MPI_Win_free(&window);
 }
 
+// Rank 0 waits for rank 1's work on a named pipe, and makes no call meanwhile.
+static void wait_on_pipe(const char *path) {
+    if (rank == 0) mkfifo(path, 0600);
+    MPI_Barrier(WORLD);
+    int fd = open(path, O_RDWR);
+    if (rank == 1) keep_books(1);
+    if ((rank == 1 ? write(fd, &data, 1) : read(fd, &data, 1)) != 1) MPI_Abort(WORLD, 1);
+    MPI_Barrier(WORLD);
+}
+
 // The ranks work in turn, and each goes on for a moment after it has passed the turn on.
 static void pass_turns(void) {
     for (int step = 0; step < 4; step++) {
@@ -251,6 +263,7 @@ int main(int argc, char **argv) {
     if (IS("heartbeat")) heartbeat_poll();
     if (IS("timeout")) time_out();
     if (IS("progress")) hear_progress();
+    if (IS("pipe")) wait_on_pipe(argv[2]);
     if (IS("reply")) reply();
     if (IS("flags")) wait_for_flags("fetch", 0);
     if (IS("busy-flags")) wait_for_flags(argv[2], 20e-6);

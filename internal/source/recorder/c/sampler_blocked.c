@@ -5,7 +5,7 @@
 static enum activity blocked_on_descriptor(unsigned long fd) {
     char path[48], target[16] = "";
     snprintf(path, sizeof path, "/proc/self/fd/%d", (int)fd);
-    bool is_file = readlink(path, target, sizeof target - 1) > 0 && target[0] == '/';
+    bool is_file = readlink(path, target, sizeof target - 1) > 0 && target[0] == '/' && fcntl(fd, F_GETPIPE_SZ) < 0;
     return is_file && (strncmp(target, "/dev/", 5) != 0 || strncmp(target, "/dev/shm/", 9) == 0) ? BLOCKED_ON_FILE : BLOCKED_OTHERWISE;
 }
 

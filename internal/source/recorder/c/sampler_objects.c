@@ -92,11 +92,12 @@ static void consider_mapping(const char *line, struct first_mapping *first) {
     if (permissions[2] != 'x') return;
     // Where one library has taken the place of another, there is no telling whose the samples are.
     EACH_OBJECT(o) if (o->start < mapping.end && mapping.start < o->end && o->inode != mapping.inode) o->replaced = 1;
-    for (int i = 0; i < wanted_count; i++) {
-        if (wanted_addresses[i] < mapping.start || wanted_addresses[i] >= mapping.end) continue;
-        add_object(&mapping, line + path, first->inode == mapping.inode ? first->start : 0);
-        return;
-    }
+    // A rank may wait for others through NCCL or SHMEM, and yet spin only in their transports or in a GPU's driver.
+    const char *name = strrchr(line + path, '/');
+    bool is_wanted = name && (strstr(name, "ccl") || strstr(name, "shmem"));
+    EACH_OBJECT(o) is_wanted &= o->start != mapping.start;
+    for (int i = 0; i < wanted_count; i++) is_wanted |= wanted_addresses[i] >= mapping.start && wanted_addresses[i] < mapping.end;
+    if (is_wanted) add_object(&mapping, line + path, first->inode == mapping.inode ? first->start : 0);
 }
 
 // The maps of a large program take a millisecond to read, so a few samples in unknown code are left to the end.

@@ -311,7 +311,11 @@ func (a *account) share(seconds float64, x excess, otherwise profile.Cause) {
 	}
 	for p, count := range x {
 		part := seconds * count.seconds / total
-		a.causes[causeOf[p.activity]] += part
+		if p.Name == "pthread_spin_lock" {
+			a.causes[profile.CauseLock] += part
+		} else {
+			a.causes[causeOf[p.activity]] += part
+		}
 		if p.Name != "" {
 			a.functions[p.Code] += part
 		}

@@ -106,6 +106,21 @@ func TestExplainSimulatedJobs(t *testing.T) {
 	}
 }
 
+// Each rank spends a fifth of the run in the third library, and a tenth asleep.
+func TestWhatMayBeWaitingOutsideMPI(t *testing.T) {
+	for libraries, want := range map[[2]string]float64{
+		{"libcuda.so.1", "libblas.so.3"}: 0, {"libcuda.so.1", "libnccl.so.2"}: 30, {"liboshmem.so.40", "libblas.so.3"}: 30, {"extra.so", "libnccl.so.2"}: 10,
+	} {
+		p := simulatedJob{0.1, func(step int) int { return step % 2 }}.explain(func(w world) {
+			for _, r := range w {
+				r.blocked, r.sampled.mappings[2].file = 10, unique.Make(symbols.File{Path: libraries[0]})
+				r.sampled.mappings = append(r.sampled.mappings, mapping{file: unique.Make(symbols.File{Path: libraries[1]})})
+			}
+		})
+		assert.InDelta(t, want, sum(p.Usage.MayWait)/2, 1.5, libraries)
+	}
+}
+
 func TestOnlyUnusualWaitingForACoreCounts(t *testing.T) {
 	burst := split{running: 3, queued: 3}
 	assert.Equal(t, split{running: 2}, burst.beyond(split{running: 10, queued: 10}, 1, false), "the waiter has as little of its core")

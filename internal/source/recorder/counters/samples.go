@@ -166,6 +166,21 @@ func (s *sampled) secondsPerSample() float64 {
 	return 1e-9 * float64(s.PeriodNanos) * float64(s.Taken) / float64(len(s.kept))
 }
 
+// secondsIn returns how long all threads together run the code of some files.
+func (s *sampled) secondsIn(isWanted func(symbols.File) bool) (seconds float64) {
+	for _, m := range s.mappings {
+		if !isWanted(m.file.Value()) {
+			continue
+		}
+		for _, sample := range s.kept {
+			if sample.activity() == runsProgram && m.holds(sample.address()) {
+				seconds += s.secondsPerSample()
+			}
+		}
+	}
+	return seconds
+}
+
 // between returns the samples from start up to end, in seconds since the rank's own start. Only the few ranks that are asked get sorted.
 func (s *sampled) between(start, end float64) []sample {
 	if !s.isSorted {

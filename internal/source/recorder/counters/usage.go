@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/outlierprobe/outlierprobe/internal/source/recorder/symbols"
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/waits"
 	"github.com/outlierprobe/outlierprobe/internal/text/display"
 	"github.com/outlierprobe/outlierprobe/profile"
@@ -115,6 +116,7 @@ func (e *explainer) usage(w world) *profile.Usage {
 		s := e.outsideMPI(r)
 		u.Running[r.rank], u.WaitingForCore[r.rank], u.Blocked[r.rank] = s.running, s.queued, s.blocked
 	}
+	u.MayWait = e.mayWait(w, u)
 	if w.ranksWhere(func(r *Record) bool { return r.sampled.Threads > 1 }) == nil {
 		return u
 	}
@@ -132,18 +134,7 @@ func (e *explainer) usage(w world) *profile.Usage {
 
 // otherThreadsSeconds returns the CPU time beside the main thread's, less what all threads spin in OpenMP's runtime.
 func (s *sampled) otherThreadsSeconds() float64 {
-	seconds := 1e-9 * (float64(s.CPUNanos) - float64(s.MainCPUNanos))
-	for _, m := range s.mappings {
-		if !m.file.Value().IsOpenMPRuntime() {
-			continue
-		}
-		for _, sample := range s.kept {
-			if sample.activity() == runsProgram && m.holds(sample.address()) {
-				seconds -= s.secondsPerSample()
-			}
-		}
-	}
-	return seconds
+	return 1e-9*(float64(s.CPUNanos)-float64(s.MainCPUNanos)) - s.secondsIn(symbols.File.IsOpenMPRuntime)
 }
 
 // coreShares divides each CPU among the ranks that may run on it, and returns each rank's cores.

@@ -141,3 +141,14 @@ var ofMPI = regexp.MustCompile(`^(lib(mpi(ch|cxx|fort)?|open-pal|open-rte|pmix|u
 
 // IsOfMPI says whether the file is a part of an MPI library, of its transports or of a language's binding to it.
 func (f File) IsOfMPI() bool { return ofMPI.MatchString(f.Name()) }
+
+// ../c/sampler_objects.c notes these even if no sample is in them.
+var besideMPI = regexp.MustCompile(`^lib([nr]?ccl|oshmem|nvshmem(_host)?)[.-]`)
+
+// CommunicatesBesideMPI says whether the file is a library through which ranks wait for each other without a call of MPI.
+func (f File) CommunicatesBesideMPI() bool { return besideMPI.MatchString(f.Name()) }
+
+var gpuDriver = regexp.MustCompile(`^lib(cuda|amdhip64|hsa-runtime64|ze_intel_gpu)\.so`)
+
+// IsGPUDriver says whether the file is a library in which a thread spins until a GPU is done.
+func (f File) IsGPUDriver() bool { return gpuDriver.MatchString(f.Name()) }
