@@ -41,7 +41,7 @@ type Cores struct {
 type Starved struct {
 	Rank  int     `json:"rank"`
 	Share float64 `json:"share"` // of the time in which it could run, it waits for a core
-	// Seconds is its wait, spread over all ranks: what a core of its own would save a job that keeps the work even.
+	// Seconds is what a core of its own would save: its wait, spread over all ranks, and what the others lose through it.
 	Seconds float64 `json:"seconds"`
 }
 
@@ -82,9 +82,13 @@ func (a *Analysis) judgeCores() {
 	if p.Usage == nil || a.Cause == CauseCore || p.Steps != nil && p.Steps.SharedCores {
 		return
 	}
+	caused := map[int]float64{}
+	for _, c := range a.Culprits {
+		caused[c.Rank] = c.Causes[CauseCore]
+	}
 	for _, rank := range p.Usage.Starved() {
 		if p.Usage.WaitingForCore[rank] >= max(imbalancedGainShare*a.Timing.Elapsed, minStarvedSeconds) {
-			a.Starved = append(a.Starved, Starved{rank, p.Usage.coreWaitShare(rank), p.Usage.WaitingForCore[rank] / float64(p.Ranks)})
+			a.Starved = append(a.Starved, Starved{rank, p.Usage.coreWaitShare(rank), p.Usage.WaitingForCore[rank]/float64(p.Ranks) + caused[rank]})
 		}
 	}
 }

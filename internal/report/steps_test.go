@@ -111,7 +111,7 @@ func TestNoWorkIsMovedOffACulpritThatLacksACore(t *testing.T) {
 		return text(t, p)
 	}
 	assert.NotContains(t, report(0.7), "Rebalance")
-	assert.Contains(t, report(0.7), "But rank 0 waits for a core for 50% of its time, which costs about 1.00 s (25%).")
+	assert.Contains(t, report(0.7), "But rank 0 waits for a core for 50% of its time, which costs about 1.52 s (38%).", "half of its wait, and 70% of its share of the gain")
 	assert.Contains(t, report(0.7), "IMBALANCED  rank 0 holds up the job most")
 	assert.Contains(t, report(0.2), "Rebalance")
 }

@@ -88,12 +88,12 @@ func (s *subject) whoIsSlow() string {
 	switch {
 	case s.isHeldUpIdly():
 		return s.whoIsIdle()
-	case s.Pattern == profile.Episode:
-		return s.episodes()
 	case s.Pattern == profile.Moving && s.InTurn:
 		return "the ranks wait for each other's work: they run one after another."
-	case s.Pattern == profile.Moving && s.isHeldUpByStarved():
+	case s.Pattern != profile.Steady && len(s.Culprits) > 1 && s.isHeldUpByStarved():
 		return s.rankName(s.Culprits[0].Rank) + " holds up the job most, and other ranks do at times."
+	case s.Pattern == profile.Episode:
+		return s.episodes()
 	case s.Pattern == profile.Moving:
 		return "the slow rank changes as the run goes on."
 	case s.Pattern == profile.Steady && d.Values[s.Culprits[0].Rank] <= d.Mean:
