@@ -97,7 +97,7 @@ static inline void begin(struct thread *t, uint64_t now, void *site) {
 // The idle pauses of a loop that found nothing were work, such as reading a file.
 static __attribute__((noinline)) void give_up_polls(struct thread *t) {
     struct timeline *line = t->line;
-    end_polls(line, false, t->idle_ticks == 0);
+    end_polls(line, t->idle_ticks ? GAVE_UP_AFTER_WORK : GAVE_UP);
     line->work += t->idle_ticks, line->blocked += t->idle_ticks, line->snapshots->blocked += t->idle_ticks;
     if (t->tight_polls >= POLLS_THAT_PROVE_SPINNING) end_burst(line, line->polls_start);
 }
@@ -199,7 +199,7 @@ HOT void leave_poll(struct thread *t, bool found) {
     struct thread_totals *totals = t->totals;
     found = found && !t->polls_nothing;
     if (found) {
-        end_polls(t->line, true, true);
+        end_polls(t->line, FOUND);
         count_site(t);
     }
     if (!t->polls_nothing && t->line->snapshots->now.kind > IN_LOCAL_CALL) {

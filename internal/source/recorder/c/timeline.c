@@ -167,18 +167,18 @@ static void end_as_call(struct state *state, const struct state *call, double un
     state->work = call->work, state->earlier = call->earlier, state->earlier_end = call->earlier_end + state->since;
 }
 
-// Gives the states of a run of polls their end. Its idle pauses were waiting if pauses_waited.
-__attribute__((noinline)) void close_polls(struct timeline *line, bool found, bool pauses_waited) {
+// Gives the states of a run of polls their end.
+__attribute__((noinline)) void close_polls(struct timeline *line, enum polls_end how) {
     struct state call = call_state(line, line->work, line->polls_start, line->since), *state;
     for (struct walk w = walk_back_to(line, line->polls_start); (state = previous_state(&w));) {
         if (!(state->kind & STATE_IS_OPEN)) continue;
         state->kind &= ~STATE_IS_OPEN;
-        if (state->kind == WORKING && !pauses_waited) continue;
+        if (state->kind == WORKING && how == GAVE_UP_AFTER_WORK) continue;
         if (state->kind == WORKING) {
             state->kind = (call.kind < IN_LOCAL_CALL ? ON_ANYONE : call.kind) | STATE_DOZES;
             state->queued_in_call = 0; // as work, it had another field there
         }
-        if (!found) state->kind |= STATE_MAY_GO_ON;
+        if (how != FOUND) state->kind |= STATE_MAY_GO_ON;
         end_as_call(state, &call, line->since - w.instant);
     }
 }
@@ -219,7 +219,7 @@ void timeline_resume(struct timeline *line) {
 
 void timeline_suspend(struct timeline *line) {
     uint64_t now = ticks();
-    if (line->polling) end_polls(line, false, false);
+    if (line->polling) end_polls(line, GAVE_UP_AFTER_WORK);
     work_ends(line, now);
     end_burst(line, now);
     line->snapshots->has_ended = true;

@@ -42,7 +42,8 @@ void timeline_resume(struct timeline *line);
 void note_work(struct timeline *line, uint64_t now);
 void note_call(struct timeline *line, uint64_t now);
 bool note_idle_pause(struct timeline *line, uint64_t now);
-void close_polls(struct timeline *line, bool found, bool pauses_waited);
+enum polls_end { FOUND, GAVE_UP, GAVE_UP_AFTER_WORK }; // in the last case, their idle pauses were no waiting
+void close_polls(struct timeline *line, enum polls_end how);
 void prolong_polls(struct timeline *line, uint64_t start, uint64_t end);
 void leave_out_of_call(struct timeline *line, uint64_t entered, uint64_t work);
 struct loop_mark { uint16_t call; uint64_t site; int32_t polled; float pause; bool serves; };
@@ -92,7 +93,7 @@ static inline void end_burst(struct timeline *line, uint64_t entered) {
 
 static inline void begin_polls(struct timeline *line) { line->polling = true, line->polls_start = line->since; }
 
-static inline void end_polls(struct timeline *line, bool found, bool pauses_waited) {
-    if (unlikely(line->written > line->polls_start)) close_polls(line, found, pauses_waited);
+static inline void end_polls(struct timeline *line, enum polls_end how) {
+    if (unlikely(line->written > line->polls_start)) close_polls(line, how);
     line->polling = false;
 }
