@@ -91,8 +91,9 @@ func (k *kind) absorb(other *kind) {
 // kinds returns nil if there are too many.
 func (w world) kinds() []*kind {
 	var kinds []*kind
+	own := new(kind)
 	for _, r := range w {
-		own := &kind{program: programOf(r.command), ranks: []int{r.rank}}
+		*own = kind{program: programOf(r.command), ranks: []int{r.rank}}
 		for _, site := range r.habits.sites {
 			own.sites[site.slot] = float64(site.calls)
 		}
@@ -112,7 +113,7 @@ func (w world) kinds() []*kind {
 		if joined != nil {
 			joined.absorb(own)
 		} else {
-			kinds = append(kinds, own)
+			kinds, own = append(kinds, own), new(kind)
 		}
 		if len(kinds) > maxKinds {
 			return nil
