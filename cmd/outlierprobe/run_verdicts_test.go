@@ -142,7 +142,7 @@ func (v verdictSuite) testBusyLoop(t *testing.T) {
 		assert.Empty(t, a.Pollers)
 	}
 
-	for _, loop := range []string{"timeout", "progress", "reply", "busy-flags fetch", "busy-flags get", "busy-flags accumulate", "busy-flags swap"} {
+	for _, loop := range []string{"timeout", "progress", "reply", "busy-flags fetch", "busy-flags get", "busy-flags accumulate", "busy-flags request", "busy-flags swap"} {
 		a, report := v.judged(t, 2, v.odd, loop)
 		assert.NotEqual(t, profile.Balanced, a.Status(), "%s: %s", loop, report)
 	}

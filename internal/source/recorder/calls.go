@@ -68,6 +68,8 @@ const (
 	sentToAll    = "sent_gathered(t, sendbuf, $send, $recv, 0, comm)"
 	sentToRoot   = "sent_gathered(t, sendbuf, $send, $recv, root, comm)"
 	accesses     = "access_window(t, 0)"
+	readsFlag    = "flag_place(variable, recvcount, dest, disp)"
+	readsWithOp  = "op == MPI_NO_OP ? " + readsFlag + " : 0"
 
 	local      = "NEED(IN_LOCAL_CALL)"
 	anyone     = "NEED(ON_ANYONE)"
@@ -180,11 +182,10 @@ var calls = []call{
 	{names: "Accumulate", params: "_ sendcount sendtype dest _ _ _ _ _", needs: local, sends: sentToWindow, before: accesses},
 	{names: "Rput", params: "_ sendcount sendtype dest _ _ _ _ newrequest", sends: sentToWindow, before: accesses},
 	{names: "Raccumulate", params: "_ sendcount sendtype dest _ _ _ _ _ newrequest", sends: sentToWindow, before: accesses},
-	{names: "Get", params: "variable recvcount _ dest disp _ _ _", needs: local, reads: "flag_place(variable, recvcount, dest, disp)"},
-	{names: "Rget", params: "_ _ _ _ _ _ _ _ newrequest", before: accesses},
-	{names: "Get_accumulate", params: "_ sendcount sendtype variable recvcount _ dest disp _ _ op _", sends: sentWithOp,
-		reads: "op == MPI_NO_OP ? flag_place(variable, recvcount, dest, disp) : 0"},
-	{names: "Rget_accumulate", params: "_ sendcount sendtype _ _ _ dest _ _ _ op _ newrequest", sends: sentWithOp, before: accesses},
+	{names: "Get", params: "variable recvcount _ dest disp _ _ _", needs: local, reads: readsFlag},
+	{names: "Rget", params: "variable recvcount _ dest disp _ _ _ newrequest", reads: readsFlag},
+	{names: "Get_accumulate", params: "_ sendcount sendtype variable recvcount _ dest disp _ _ op _", sends: sentWithOp, reads: readsWithOp},
+	{names: "Rget_accumulate", params: "_ sendcount sendtype variable recvcount _ dest disp _ _ op _ newrequest", sends: sentWithOp, reads: readsWithOp},
 	{names: "Fetch_and_op", params: "_ _ sendtype dest _ op _", sends: "sent_with_op(t, 1, sendtype, dest, op)", found: "op != MPI_NO_OP"},
 	{names: "Compare_and_swap", params: "_ variable _ sendtype dest disp _", sends: "sent_to_window(t, 1, sendtype, dest)", reads: "flag_place(variable, 1, dest, disp)"},
 	{names: "Win_free Win_complete Win_wait Win_unlock_all", params: "_"},

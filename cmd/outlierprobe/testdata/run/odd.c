@@ -119,6 +119,7 @@ static void reply(void) {
 // The ranks are slow in turn, and each waits for a flag that the other sets in its window.
 static void wait_for_flags(const char *read, double delay) {
     int *flag;
+    MPI_Request request;
     MPI_Win window;
     MPI_Win_allocate_shared(sizeof *flag, sizeof *flag, MPI_INFO_NULL, WORLD, &flag, &window);
     *flag = 0;
@@ -132,6 +133,7 @@ static void wait_for_flags(const char *read, double delay) {
             if (!strcmp(read, "fetch")) MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, 0, MPI_NO_OP, window);
             if (!strcmp(read, "get")) MPI_Get(&seen, 1, MPI_INT, rank, 0, 1, MPI_INT, window);
             if (!strcmp(read, "accumulate")) MPI_Get_accumulate(NULL, 0, MPI_INT, &seen, 1, MPI_INT, rank, 0, 1, MPI_INT, MPI_NO_OP, window);
+            if (!strcmp(read, "request")) MPI_Rget(&seen, 1, MPI_INT, rank, 0, 1, MPI_INT, window, &request), MPI_Wait(&request, IGNORE);
             if (!strcmp(read, "swap")) MPI_Compare_and_swap(&data, &data, &seen, MPI_INT, rank, 0, window);
             MPI_Win_flush(rank, window);
             if (delay > 0) keep_books(delay);
