@@ -142,9 +142,9 @@ func (v verdictSuite) testBusyLoop(t *testing.T) {
 		assert.Empty(t, a.Pollers)
 	}
 
-	for _, loop := range []string{"timeout", "progress", "reply", "busy-flags fetch", "busy-flags get", "busy-flags accumulate", "busy-flags request", "busy-flags swap"} {
+	for _, loop := range []string{"timeout", "progress", "reply", "last-flag", "busy-flags fetch", "busy-flags get", "busy-flags accumulate", "busy-flags request", "busy-flags swap"} {
 		a, report := v.judged(t, 2, v.odd, loop)
-		assert.NotEqual(t, profile.Balanced, a.Status(), "%s: %s", loop, report)
+		assert.True(t, a.Imbalanced || a.Pollers != nil, "%s: %s", loop, report)
 	}
 	a, report := v.judged(t, 2, v.odd, "gets")
 	assert.Empty(t, a.Pollers, report)

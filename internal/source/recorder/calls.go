@@ -90,7 +90,7 @@ var calls = []call{
 	{names: "Init", params: "_ _", before: "init_begins()", after: "world_started()"},
 	{names: "Init_thread", params: "_ _ _ _", before: "init_begins()", after: "world_started()"},
 	{names: "Session_init", params: "_ _ session", after: "session_started(handle_at(session, 0))"},
-	{names: "Finalize", before: "world_ends()", after: "finalize_ended()"},
+	{names: "Finalize", before: "end_last_loops(t), world_ends()", after: "finalize_ended()"},
 	{names: "Session_finalize", params: "_", before: "session_ends()"},
 	{names: "Abort", params: "_ _", needs: local, before: "aborting()"},
 	{names: "Pcontrol", params: "n text _ _ _ _", needs: local, sends: "mark_phase(n, text)"}, // other tools take more arguments

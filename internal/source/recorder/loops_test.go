@@ -110,6 +110,20 @@ func (p played) testLoopOnBusyHost(t *testing.T) {
 	assert.InDelta(t, 4, analyzeFolder(t, p.play(t, []playback.Rank{r, worker()})).Timing.Polling, 0.05)
 }
 
+// Rank 0 polls every 20 µs from 2 s on, and makes other calls in between. It has its core for a quarter of the time.
+func (p played) testQuickLoopOnBusyHost(t *testing.T) {
+	const period = 20 * ms
+	var r playback.Rank
+	for at := end / 5; at < end; at += period {
+		r.Events = append(r.Events,
+			playback.Event{Enters: at, Leaves: at + period/4, Call: playback.Poll, Peers: [2]int32{1, playback.InVain}, PollNanos: int32(20 * us)},
+			playback.Event{Enters: at + period/4, Leaves: at + period, Call: playback.LackCore},
+			playback.Event{Enters: at + period, Leaves: at + period, Call: playback.Send, Peers: [2]int32{1}})
+	}
+	r.Events = append(r.Events, playback.Event{Enters: end, Leaves: end, Call: playback.Poll, Peers: [2]int32{1}}, playback.Event{Enters: end, Call: playback.Finalize})
+	assert.InDelta(t, 4, analyzeFolder(t, p.play(t, []playback.Rank{r, worker()})).Timing.Polling, 0.05)
+}
+
 // Rank 0 polls only a few times in each wait, and rank 1 looks in vain for other messages as it works.
 func (p played) testShortLoops(t *testing.T) {
 	for _, pause := range []time.Duration{6 * ms, 10 * ms} {

@@ -34,6 +34,7 @@ func TestPlayedJobs(t *testing.T) {
 	t.Run("exact times", p.testExactTimes)
 	t.Run("busy loops", p.testBusyLoops)
 	t.Run("slow loops", p.testSlowLoops)
+	t.Run("a quick loop on a busy host", p.testQuickLoopOnBusyHost)
 	t.Run("short loops", p.testShortLoops)
 	t.Run("a culprit with short bursts", p.testCulpritWithShortBursts)
 	t.Run("work in a loop's last pause", p.testWorkInALoopsLastPause)

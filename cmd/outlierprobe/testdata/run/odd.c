@@ -117,7 +117,7 @@ static void reply(void) {
 }
 
 // The ranks are slow in turn, and each waits for a flag that the other sets in its window.
-static void wait_for_flags(const char *read, double delay) {
+static void wait_for_flags(const char *read, double delay, int steps) {
     int *flag;
     MPI_Request request;
     MPI_Win window;
@@ -125,8 +125,8 @@ static void wait_for_flags(const char *read, double delay) {
     *flag = 0;
     MPI_Barrier(WORLD);
     MPI_Win_lock_all(0, window);
-    for (int step = 1, seen = 0; step <= 4; step++) {
-        usleep(step % 2 == rank ? 150000 : 0);
+    for (int step = 1, seen = 0; step <= steps; step++) {
+        usleep(step % 2 == rank ? 600000 / steps : 0);
         MPI_Accumulate(&step, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, MPI_REPLACE, window);
         MPI_Win_flush(1 - rank, window);
         while (seen < step) {
@@ -267,8 +267,9 @@ int main(int argc, char **argv) {
     if (IS("progress")) hear_progress();
     if (IS("pipe")) wait_on_pipe(argv[2]);
     if (IS("reply")) reply();
-    if (IS("flags")) wait_for_flags("fetch", 0);
-    if (IS("busy-flags")) wait_for_flags(argv[2], 20e-6);
+    if (IS("flags")) wait_for_flags("fetch", 0, 4);
+    if (IS("busy-flags")) wait_for_flags(argv[2], 20e-6, 4);
+    if (IS("last-flag")) wait_for_flags("request", 20e-6, 1);
     if (IS("gets")) get_while_working();
     if (IS("turns")) pass_turns();
     if (IS("overlap")) overlap_collective();

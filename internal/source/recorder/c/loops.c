@@ -106,6 +106,10 @@ static void keep_in_step(struct thread *t, int32_t rank) {
     }
 }
 
+void end_last_loops(struct thread *t) {
+    if (t) keep_in_step(t, NO_PEER);
+}
+
 // Notes a poll that has just ended.
 void poll_in_loops(struct thread *t, bool found) {
     bool flushes_read = latest_place && t->line->snapshots->now.kind == ON_ANYONE; // which does not say whether the flag is set

@@ -197,7 +197,7 @@ struct thread {
     unsigned awaited_count, open_loops;
     uint64_t awaited[MAX_INSPECTED_REQUESTS]; // the things that this call needs
     bool receives, follows_find; // of this call: it takes a message or posts a receive; a poll has just found something
-    uint64_t busy_ticks;         // of the pauses between calls that were neither tight nor idle
+    uint64_t busy_ticks;         // of the pauses between calls that were neither tight nor idle, less any wait for a core
     uint64_t pauses, finds;      // how many pauses between calls were not tight, and how many polls have found something
 
     struct unlearnt { bool is_set, is_collective; MPI_Comm handle; } unlearnt; // the communicator of this call
@@ -239,6 +239,7 @@ static inline void count_ticks(struct thread *t, uint64_t spent) {
 
 enum { UNNAMED_THING = 0 }; // such as a flag in a window
 void loops_start(void);
+void end_last_loops(struct thread *t); // t may be null
 void poll_in_loops(struct thread *t, bool found);
 void call_in_loops(struct thread *t, uint64_t entered, uint64_t own_entered);
 uint64_t flag_place(const void *variable, MPI_Count count, int rank, MPI_Aint displacement);

@@ -102,14 +102,20 @@ static __attribute__((noinline)) void give_up_polls(struct thread *t) {
     if (t->tight_polls >= POLLS_THAT_PROVE_SPINNING) end_burst(line, line->polls_start);
 }
 
+static inline void end_busy_pause(struct thread *t, uint64_t now) {
+    uint64_t own_start = own_time(t->line);
+    work_ends(t->line, now);
+    t->busy_ticks += ticks_between(own_start, own_time(t->line));
+}
+
 HOT struct thread *enter(unsigned call, void *frame, void *site) {
     struct thread *t = claim(call, frame);
     if (!t) return NULL;
     uint64_t now = ticks();
     if (unlikely(t->line->polling)) give_up_polls(t);
-    t->totals->poll = 0, t->pauses++, t->busy_ticks += ticks_between(t->line->since, now);
+    t->totals->poll = 0, t->pauses++;
     t->follows_find &= now - t->line->since < long_stretch;
-    work_ends(t->line, now);
+    end_busy_pause(t, now);
     begin(t, now, site);
     return t;
 }
@@ -186,7 +192,7 @@ HOT struct thread *enter_poll(unsigned call, void *frame, void *site) {
             t->tight_polls = interrupted && t->tight_polls > POLLS_THAT_PROVE_SPINNING ? t->tight_polls - POLLS_THAT_PROVE_SPINNING : 0;
         }
     }
-    if (worked) t->busy_ticks += pause, work_ends(line, now);
+    if (worked) end_busy_pause(t, now);
     t->follows_poll = line->polling, t->polls_nothing = false;
     t->pauses += pause > tight_pause;
     if (!line->polling) begin_polls(line);
