@@ -68,6 +68,8 @@ static uint64_t end_loop(struct thread *t, struct loop *loop, uint64_t own_polle
     return marked;
 }
 
+static void end_at_latest_poll(struct thread *t, struct loop *loop) { end_loop(t, loop, loop->own_latest, loop->latest); }
+
 // Only the program knows when a flag in a window is set, so a loop for one has got it if it stops for long.
 static bool has_got_flag(const struct loop *loop, uint64_t own_now) {
     const struct pauses *p = loop->thing == UNNAMED_THING ? stretch_until(loop, loop->own_latest) : NULL;
@@ -85,7 +87,7 @@ static void start_loop(struct thread *t, uint64_t thing, uint64_t first) {
 static void poll_for(struct thread *t, uint64_t thing, bool found) {
     uint64_t now = t->line->since, own_now = own_time(t->line);
     struct loop *loop = open_loop_for(t, thing);
-    if (loop && (loop->phase != header->phase || has_got_flag(loop, own_now))) end_loop(t, loop, loop->own_latest, loop->latest), loop = NULL;
+    if (loop && (loop->phase != header->phase || has_got_flag(loop, own_now))) end_at_latest_poll(t, loop), loop = NULL;
     if (loop) {
         if (loop->pauses_seen != t->pauses) add_pause(loop, now, own_now, t->busy_ticks), loop->pauses_since_access++;
         loop->latest = now, loop->own_latest = own_now, loop->pauses_seen = t->pauses;
@@ -101,7 +103,7 @@ static bool meets_all(const struct state *call) { return call->kind >= ON_MEMBER
 static void keep_in_step(struct thread *t, int32_t rank) {
     for (unsigned i = t->open_loops; i-- > 0;) {
         struct loop *loop = &t->loops[i];
-        if (loop->thing == UNNAMED_THING) end_loop(t, loop, loop->own_latest, loop->latest);
+        if (loop->thing == UNNAMED_THING) end_at_latest_poll(t, loop);
         else if (rank == NO_PEER || loop->polled < 0 || loop->polled == rank) forget_loop(t, loop);
     }
 }
@@ -144,7 +146,7 @@ bool reads_again(uint64_t place) { return place && place == latest_place; }
 void access_window(struct thread *t, uint64_t place) {
     latest_place = place;
     struct loop *loop = t ? open_loop_for(t, UNNAMED_THING) : NULL;
-    if (loop && loop->pauses_since_access < MIN_PAUSES_PER_ACCESS) end_loop(t, loop, loop->own_latest, loop->latest), loop = NULL;
+    if (loop && loop->pauses_since_access < MIN_PAUSES_PER_ACCESS) end_at_latest_poll(t, loop), loop = NULL;
     if (loop) loop->pauses_since_access = 0;
     else if (t && place) start_loop(t, UNNAMED_THING, t->line->since);
 }

@@ -39,7 +39,7 @@ type chains struct {
 	root   []int32
 	via    []*gathering // by rank: the gathering in which it waits directly for its root, or nil
 
-	looping []int // by rank: its instants in loops of polls
+	looping []int // by rank: its instants in loops of polls; nil until one is met
 
 	firstWaiter []int32 // by rank: the first entry of the list of those that name it as a peer, or noRank
 	nextWaiter  []int32 // by entry, which is a waiter times len(Peers) plus the peer's place
@@ -54,7 +54,7 @@ type chains struct {
 func newChains(job *Job, clocks trust) *chains {
 	n := len(job.Ranks)
 	c := &chains{
-		job: job, clocks: clocks, looping: job.countLooping(), states: make([]State, n), root: make([]int32, n), via: make([]*gathering, n),
+		job: job, clocks: clocks, states: make([]State, n), root: make([]int32, n), via: make([]*gathering, n),
 		firstWaiter: make([]int32, n), nextWaiter: make([]int32, n*len(State{}.Peers)), gatherings: map[uint32][]*gathering{},
 	}
 	if job.hasManyMachines() {
@@ -77,6 +77,9 @@ func (c *chains) follow(instant int) {
 	}
 	c.spreadFromWorking()
 	if anyLoop {
+		if c.looping == nil { // no loop has been put to work yet
+			c.looping = c.job.countLooping()
+		}
 		c.findWorkingLoops(instant)
 	}
 	// Three kinds of call are work if they wait for nobody, and others may wait for that.
@@ -84,7 +87,7 @@ func (c *chains) follow(instant int) {
 	for rank := range c.states {
 		s, r := &c.states[rank], &c.job.Ranks[rank]
 		switch {
-		case s.PollPause > 0 && !c.mayPollForRoot(rank):
+		case s.PollPause > 0 && !c.mayPollForRoot(rank, instant):
 			c.putToWork(rank, instant)
 			again = true
 		case s.PollPause > 0 && c.job.LoopsWait:

@@ -15,7 +15,7 @@ const (
 )
 
 // mayPollForRoot says whether a loop may only be waiting, and is not merely looking for news between small tasks as its root is.
-func (c *chains) mayPollForRoot(rank int) bool {
+func (c *chains) mayPollForRoot(rank, instant int) bool {
 	if c.root[rank] == noRank {
 		return false
 	}
@@ -26,7 +26,8 @@ func (c *chains) mayPollForRoot(rank int) bool {
 		return true
 	case loop.isLongLoop():
 		rootPolls, forFlag := root.LoopUntil > 0, loop.Kind == OnAnyone // the lock on a flag ends bursts as feeding does
-		return max(root.Work, loop.burstInLoop) > minPauses*pause || rootPolls || forFlag
+		ownBurst := c.job.Ranks[rank].States[instant].Work
+		return max(root.Work, ownBurst) > minPauses*pause || rootPolls || forFlag
 	}
 	return root.Work > minPauses*pause && root.Since >= loop.Since || c.looping[rank] > loopingRatio*c.looping[c.root[rank]]
 }

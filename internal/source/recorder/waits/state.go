@@ -76,8 +76,7 @@ type State struct {
 	// PollPause is above 0 for work in a loop that polls for one thing until it gets it, with about so long between two polls. That may
 	// be work or only bookkeeping. The loop began at EarlierEnd, and polls for the rank Peers[0], for a partner (NoPeer), or for AnyRank.
 	PollPause, LoopUntil float32
-	burstInLoop          float32 // the Work of the state that asLoopCall has made a call of
-	Site                 uint64  // the return address of the call
+	Site                 uint64 // the return address of the call
 }
 
 func (s *State) inTransit() bool { return s.Kind >= Local }
@@ -98,7 +97,7 @@ func (s *State) asQueuedWork() State {
 func (s *State) asLoopCall() State {
 	call := State{Kind: OnPeers, Phase: s.Phase, Call: s.Call, Site: s.Site, Comm: s.Comm, Sequence: s.Sequence, Peers: [4]int32{s.Peers[0], NoPeer, NoPeer, NoPeer}}
 	call.Since, call.Until, call.Work = s.EarlierEnd, s.LoopUntil, max(0, s.Since-s.EarlierEnd)
-	call.PollPause, call.burstInLoop, call.Serves, call.Dozes = s.PollPause, s.Work, s.Serves, s.Blocked > s.Work/2
+	call.PollPause, call.Serves, call.Dozes = s.PollPause, s.Serves, s.Blocked > s.Work/2
 	switch s.Peers[0] {
 	case NoPeer:
 		call.Kind = OnPartners
