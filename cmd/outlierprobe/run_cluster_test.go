@@ -131,7 +131,7 @@ func (s *runSuite) testWrapperScripts(t *testing.T) {
 	assertRing(t, r.succeed(), 2)
 
 	other := map[testenv.MPI]testenv.MPI{testenv.OpenMPI: testenv.MPICH, testenv.MPICH: testenv.OpenMPI}[s.mpi]
-	r = s.trial(t, profiled(other.Tool(t, "mpirun"), "-n", "2", "env", "TMPDIR=/tmp", s.job)...)
+	r = s.trial(t, append(profiled(other.Tool(t, "mpirun"), "-n", "2"), testenv.Apart(s.job)...)...)
 	r.wait()
 	assert.Contains(t, r.stderr.String(), "the launcher belongs to another MPI")
 }

@@ -39,7 +39,7 @@ func (s *runSuite) testFullDisk(t *testing.T) {
 		assertRing(t, saved(t, r.leftovers()[0]), 2)
 
 		// The launcher keeps a temporary folder with room.
-		job := profiled("--dir", "kept", "env", "TMPDIR=/tmp", s.mpirun, "-n", "2", s.job, "ring")
+		job := profiled("--dir", "kept", "env", "TMPDIR="+testenv.ShortTempDir(t), s.mpirun, "-n", "2", s.job, "ring")
 		r = s.onSmallDisk(t, size, append([]string{"env", "TMPDIR=small"}, job...)...)
 		assertRing(t, r.succeed(), 2)
 		assertRing(t, saved(t, r.Dir, "kept"), 2)

@@ -104,13 +104,9 @@ func (s *runSuite) behind(t *testing.T, ranks int, args ...string) *trial {
 
 func (s *runSuite) trial(t *testing.T, args ...string) *trial {
 	t.Helper()
-	// Launchers put sockets there, whose paths must be short.
-	tmp, err := os.MkdirTemp("", "run")
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(tmp)) })
-	r := &trial{Cmd: exec.Command(args[0], args[1:]...), t: t, tmp: tmp}
+	r := &trial{Cmd: exec.Command(args[0], args[1:]...), t: t, tmp: testenv.ShortTempDir(t)}
 	r.Dir, r.Stdout, r.Stderr, r.WaitDelay = t.TempDir(), &r.stdout, &r.stderr, time.Minute
-	r.Env = append(testenv.Env(), "XDG_CACHE_HOME="+s.dir, "TMPDIR="+tmp, "GORACE=atexit_sleep_ms=0")
+	r.Env = append(testenv.Env(r.tmp), "XDG_CACHE_HOME="+s.dir, "GORACE=atexit_sleep_ms=0")
 	return r
 }
 

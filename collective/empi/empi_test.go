@@ -140,7 +140,7 @@ func TestOnALinkedLibrary(t *testing.T) {
 		assert.Contains(t, string(out), "left open: rank 1: the ranks disagree: it has returned or closed its Comm")
 
 		other := map[testenv.MPI]testenv.MPI{testenv.OpenMPI: testenv.MPICH, testenv.MPICH: testenv.OpenMPI}[m]
-		out, _ = other.Command(t, 2, program).CombinedOutput()
+		out, _ = other.Command(t, 2, testenv.Apart(program)...).CombinedOutput()
 		assert.Contains(t, string(out), "does not match the launcher")
 	})
 }

@@ -86,7 +86,7 @@ func TestOpenAfterTheEndIsAnError(t *testing.T) {
 func TestALibraryThatDoesNotMatchTheLauncher(t *testing.T) {
 	for launcher, other := range map[testenv.MPI]testenv.MPI{testenv.OpenMPI: testenv.MPICH, testenv.MPICH: testenv.OpenMPI} {
 		other.Tool(t, "mpirun")
-		out, err := runJob(t, launcher, 2, "check", mpi.LibraryVariable+"="+libraryOf[other])
+		out, err := run(launcher.Command(t, 2, testenv.Apart(os.Args[0], "job", "check")...), mpi.LibraryVariable+"="+libraryOf[other])
 		require.Error(t, err)
 		assert.Contains(t, out, "does not match the launcher")
 	}

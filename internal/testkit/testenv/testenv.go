@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -121,18 +122,33 @@ func (m MPI) StandardABI(t testing.TB) (MPI, bool) {
 }
 
 // Env is this process's environment, plus what lets a launcher run as root and
-// on few cores, and makes it end a job that hangs.
-func Env() []string {
-	return append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+// on few cores, and makes it end a job that hangs. Its temporary folder is tmp, which
+// no other job may share: an Open MPI job that ends removes the folder that one that starts has just made.
+func Env(tmp string) []string {
+	return append(os.Environ(), "TMPDIR="+tmp, "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "MPIEXEC_TIMEOUT=180",
 		// Open MPI starts and stops sooner without probing for fabrics or waiting for killed ranks.
 		"OMPI_MCA_mtl=^psm,psm2,ofi", "OMPI_MCA_odls_base_sigkill_timeout=0")
+}
+
+// Apart wraps a command for another library's launcher, under which each rank is a job and needs its own temporary folder.
+func Apart(args ...string) []string {
+	return append([]string{"sh", "-c", `TMPDIR=$(mktemp -d) exec "$@"`, "sh"}, args...)
+}
+
+// ShortTempDir is like t.TempDir, but short enough for the sockets of a launcher.
+func ShortTempDir(t testing.TB) string {
+	t.Helper()
+	tmp, err := os.MkdirTemp("", "job")
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(tmp)) })
+	return tmp
 }
 
 // Command returns the command that runs args on the given number of ranks.
 func (m MPI) Command(t testing.TB, ranks int, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(m.Tool(t, "mpirun"), append([]string{"-n", strconv.Itoa(ranks)}, args...)...)
-	cmd.Env = Env()
+	cmd.Env = Env(ShortTempDir(t))
 	return cmd
 }
