@@ -155,7 +155,7 @@ func judgeJob(p *Profile, o Options) (*Analysis, error) {
 	}
 	if work := a.first(Work); work != nil && p.Kind != HealthCheck {
 		a.judgeSteps(work, serves, o)
-		a.judgeCallWaits(work, serves, o)
+		a.judgeEvenTotals(work, serves, o)
 		a.judgePolling(work, serves, o)
 		a.judgeWaitsOutsideMPI(work, serves, o)
 		a.explainCulprits()

@@ -27,7 +27,7 @@ func TestSavingLosesNothing(t *testing.T) {
 		Title: "a \"b\"\n<c>", Source: "test", Ranks: 3, Elapsed: 2.5, MeanCompute: 1, Kind: HealthCheck,
 		Records: []Record{{"x", "a.out", "solver"}, {}, {Host: "y"}}, Ignored: []int{1},
 		Metrics: []Metric{{Measure{"halo", Bytes, Label}, []float64{1.0 / 3, math.NaN(), 1e-300}}, {Compute, []float64{1 << 60, math.NaN(), 0}}},
-		Speeds:  []float64{1, math.NaN(), 0.5}, Calls: []Call{{2, "MPI_Send", 1<<53 + 1, 5, 0.25}}, Traffic: []Flow{{0, 2, math.MaxInt64, 1}},
+		Speeds:  []float64{1, math.NaN(), 0.5}, Calls: []Call{{2, "MPI_Send", 1<<53 + 1, 5, 0.25, 0.125}}, Traffic: []Flow{{0, 2, math.MaxInt64, 1}},
 		OmittedTraffic: OmittedTraffic{1, 2, 3},
 		MessageSizes:   []SizeBin{{0, 1}, {4096, 2}}, Interrupted: "killed", LastCalls: []LastCall{{0, "", 3, []int{2}, true}}, Notes: []string{"A note."},
 		Phases:     []Phase{{"solve", 1, []Metric{{Compute, []float64{1, 2, 3}}, {MPI, []float64{3, 2, 1}}}}, {Name: "empty"}},

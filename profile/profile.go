@@ -67,6 +67,9 @@ func OnHosts(hosts []string) []Record {
 	return records
 }
 
+// AllCalls is the name of a rank's only [Call] where the source does not tell the functions apart.
+const AllCalls = "MPI"
+
 // Call totals one rank's use of one MPI function.
 type Call struct {
 	Rank      int     `json:"rank"`
@@ -74,6 +77,8 @@ type Call struct {
 	Count     int64   `json:"count"`
 	BytesSent int64   `json:"bytes_sent"`
 	Seconds   float64 `json:"seconds"`
+	// FastestSeconds is their total if each took as long as the shortest with the same caller or size. It is 0 if unknown.
+	FastestSeconds float64 `json:"fastest_seconds,omitzero"`
 }
 
 // Flow totals the point-to-point and all-to-all messages from one world rank to another.

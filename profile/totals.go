@@ -38,6 +38,8 @@ type Timing struct {
 	Avoidable float64 `json:"avoidable_seconds,omitzero"`
 	// MayHideMore says that enough time in MPI is unattributed to change the verdict, or to hold an imbalance of its own.
 	MayHideMore bool `json:"may_hide_more,omitzero"`
+	// Unseen is the most by which ranks that take turns could raise a gain from even totals, where that would be an imbalance; else 0.
+	Unseen float64 `json:"unseen_seconds,omitzero"`
 	// Polling is the mean rank's [Steps.Polling], by which the gain is larger if that time is waiting.
 	Polling float64 `json:"polling_seconds,omitzero"`
 	// MayWait is the mean rank's [Usage.MayWait] where that leaves the verdict open; else 0.

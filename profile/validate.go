@@ -117,7 +117,7 @@ func (p *Profile) validateMetric(m Metric) error {
 
 func (p *Profile) validateMessages() error {
 	for _, c := range p.Calls {
-		if !p.isRank(c.Rank) || c.Count < 0 || c.BytesSent < 0 || !isAmount(c.Seconds) {
+		if !p.isRank(c.Rank) || c.Count < 0 || c.BytesSent < 0 || !isAmount(c.Seconds) || !isAmount(c.FastestSeconds) {
 			return fmt.Errorf("the call %+v cannot be in a job of %d ranks", c, p.Ranks)
 		}
 	}

@@ -87,7 +87,11 @@ func communicationBound(t *profile.Timing) string {
 	if t.Transfer > 0 {
 		return fmt.Sprintf("Communication bounds this job: transfers alone take %s of the run.", percent(t.Transfer/t.Elapsed))
 	}
-	return fmt.Sprintf("Communication bounds this job, unless its ranks take turns: even the busiest computes for only %s of the run.", percent(t.Communication))
+	proviso := ""
+	if t.Unseen > 0 {
+		proviso = ", unless its ranks take turns"
+	}
+	return fmt.Sprintf("Communication bounds this job%s: even the busiest rank computes for only %s of the run.", proviso, percent(t.Communication))
 }
 
 // caveats says what the verdict does not cover.

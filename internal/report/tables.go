@@ -125,7 +125,7 @@ func metricColumn(m profile.Metric, q quantity) column[int] {
 func (s *subject) longestCalls(ranks []int) map[int]profile.Call {
 	longest := map[int]profile.Call{}
 	for _, c := range s.Profile.Calls {
-		if slices.Contains(ranks, c.Rank) && c.Seconds > longest[c.Rank].Seconds {
+		if slices.Contains(ranks, c.Rank) && c.Name != profile.AllCalls && c.Seconds > longest[c.Rank].Seconds {
 			longest[c.Rank] = c
 		}
 	}

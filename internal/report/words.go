@@ -146,20 +146,22 @@ func (s *subject) whyEven() []string {
 	if d.Role != profile.Work || s.Profile.Kind == profile.HealthCheck {
 		return []string{why}
 	}
+	if s.Timing.Unseen > 0 {
+		why = "in total: " + why
+	}
 	return []string{why, s.gain()}
 }
 
 // hiddenByTotals warns of imbalances that cancel out over the whole run: in its phases, or unseen in its time in MPI.
 func (s *subject) hiddenByTotals() []string {
 	uneven := len(slices.DeleteFunc(slices.Clone(s.Phases), func(p profile.JudgedPhase) bool { return !p.Analysis.Imbalanced }))
-	const mostlyBusy = 0.9
 	switch t := s.Timing; {
 	case uneven > 1:
 		return []string{fmt.Sprintf("But %d phases are imbalanced, %s most of all.", uneven, display.Clip(s.Phases[0].Name, maxName))}
 	case uneven == 1:
 		return []string{fmt.Sprintf("But the phase %s is imbalanced.", display.Clip(s.Phases[0].Name, maxName))}
-	case s.Decider.Role == profile.Work && !t.Stepwise && t.Communication > 0 && t.Communication < mostlyBusy && !t.BoundByCommunication:
-		return []string{`Totals cannot show ranks that take turns at being slow; "outlierprobe run" can.`}
+	case t != nil && t.Unseen > 0:
+		return []string{fmt.Sprintf(`Totals cannot show ranks that take turns at being slow, which could cost up to %s more; "outlierprobe run" can.`, percent(t.Unseen/t.Elapsed))}
 	}
 	return nil
 }

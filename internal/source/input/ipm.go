@@ -190,18 +190,25 @@ func (r *ipmReader) readFunction() {
 	}
 }
 
-// readMessages reads an entry of the hash table, which counts the calls with one size and one peer.
+// readMessages reads an entry of the hash table, which has the calls with one size and one peer: their total, least and most seconds.
 func (r *ipmReader) readMessages() {
 	name := r.attribute("call")
 	function := r.function(name)
-	if function.receives || !bytes.HasPrefix(name, []byte("MPI_")) || r.callsHaveBytes && !function.sends {
+	if !bytes.HasPrefix(name, []byte("MPI_")) {
 		return
 	}
-	size, count := r.count(r.attribute("bytes")), r.count(r.attribute("count"))
+	c, count := r.calls.of(r.task, name, &r.fields), r.count(r.attribute("count"))
+	var room [3][]byte
+	if times := table.Fields(room[:0], r.body); len(times) == len(room) {
+		c.fastest += float64(count) * r.amount(times[1])
+	}
+	if function.receives || r.callsHaveBytes && !function.sends {
+		return
+	}
+	size := r.count(r.attribute("bytes"))
 	sent := whole(float64(size) * float64(count))
 	peer, isRank := table.Digits(r.attribute("orank"))
 	goesNowhere := function.sends && (!isRank || peer >= int64(r.Ranks) || bytes.HasSuffix(r.attribute("key"), ipmProcNull))
-	c := r.calls.of(r.task, name, &r.fields)
 	switch {
 	case goesNowhere && r.callsHaveBytes: // which include these
 		c.bytesSent = max(0, c.bytesSent-sent)

@@ -174,6 +174,7 @@ func (r *mpipReader) readCallTime(row [][]byte) {
 	if c := r.call(row); c != nil {
 		count := r.count(row[3])
 		c.count, c.seconds = plus(c.count, count), c.seconds+float64(count)*r.amount(row[5])/1000
+		c.fastest += float64(count) * r.amount(row[6]) / 1000
 	}
 }
 

@@ -28,6 +28,7 @@ func (want knownAnswer) check(t *testing.T, path string) {
 	assert.InDeltaSlice(t, want.compute, p.Values(profile.Compute), 0.005, path)
 	assert.Equal(t, want.outliers, v.Decider.Outliers, path)
 	assert.Equal(t, want.outliers != nil, v.Imbalanced, path)
+	assert.NotEqual(t, profile.Incomplete, v.Status(), path)
 	assert.True(t, v.Complete, path)
 	assert.Equal(t, "node0", p.Record(0).Host, path)
 }
@@ -99,6 +100,7 @@ func TestMpiPCalls(t *testing.T) {
 	send := callOf(t, p, 2, "MPI_Send")
 	assert.EqualValues(t, 3696, send.Count) // as IPM counts them
 	assert.InDelta(t, 0.36, send.Seconds, 0.005)
+	assert.InDelta(t, 0.0285, callOf(t, mustRead(t, fixture(t, "balanced.mpiP")), 0, "MPI_Send").FastestSeconds, 1e-4)
 	assert.InEpsilonSlice(t, []float64{736, 44728176, 89890944, 44732368}, p.Values(profile.BytesSent), 1e-3)
 }
 
@@ -147,6 +149,22 @@ func TestIPMMessages(t *testing.T) {
 	assert.Contains(t, p.Traffic, profile.Flow{From: 0, To: 1, Bytes: 368, Messages: 138})
 	assert.Contains(t, p.MessageSizes, profile.SizeBin{MinBytes: 4, Messages: 736})
 	assert.Empty(t, p.Phases)
+	assert.InDelta(t, 1, callOf(t, mustRead(t, fixture(t, "version-0.98.ipm.xml")), 0, "MPI_Send").FastestSeconds, 1e-9)
+}
+
+func TestTALPsCallsShowRanksThatTakeTurns(t *testing.T) {
+	const header = "Region,Rank,PID,NodeId,Hostname,CpuSet,NumMpiCalls,ElapsedTime,UsefulTime,MPITime\n"
+	for calls, want := range map[int]profile.Status{40: profile.Incomplete, 100_000: profile.Balanced} {
+		const times = `"numMpiCalls": %[1]d, "elapsedTime": 1e10, "usefulTime": 6e9, "mpiTime": 4e9}`
+		for _, report := range []string{
+			`{"Process": {"Global": [{"rank": 0, ` + times + `, {"rank": 1, ` + times + `]}}`,
+			header + "Global,0,7,0,a,0,%[1]d,1e10,6e9,4e9\nGlobal,1,8,0,a,1,%[1]d,1e10,6e9,4e9\n",
+		} {
+			a, err := profile.Analyze(mustRead(t, fmt.Sprintf(report, calls)), profile.Options{})
+			require.NoError(t, err)
+			assert.Equal(t, want, a.Status(), report)
+		}
+	}
 }
 
 func ipmTask(rank, size int, regions string) string {

@@ -122,7 +122,7 @@ type callTally struct {
 
 type callEntry struct {
 	count, bytesSent int64
-	seconds          float64
+	seconds, fastest float64
 	name, previous   int32
 }
 
@@ -150,7 +150,9 @@ func (t *callTally) sorted() []profile.Call {
 		first := len(calls)
 		for ; at > 0; at = t.entries[at-1].previous {
 			e := t.entries[at-1]
-			calls = append(calls, profile.Call{Rank: rank, Name: t.names.names[e.name], Count: e.count, BytesSent: e.bytesSent, Seconds: e.seconds})
+			calls = append(calls, profile.Call{
+				Rank: rank, Name: t.names.names[e.name], Count: e.count, BytesSent: e.bytesSent, Seconds: e.seconds, FastestSeconds: e.fastest,
+			})
 		}
 		slices.Reverse(calls[first:]) // mpiP's are now in order, which is quick to sort
 		slices.SortFunc(calls[first:], func(a, b profile.Call) int { return cmp.Compare(a.Name, b.Name) })

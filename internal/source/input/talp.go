@@ -45,6 +45,7 @@ type talpProcess struct {
 	CPUSet  string  `json:"cpuset"`
 	CPUs    float64 `json:"numCpus"`
 	Elapsed float64 `json:"elapsedTime"`
+	Calls   float64 `json:"numMpiCalls"`
 
 	Useful     *float64 `json:"usefulTime"`
 	OldUseful  *float64 `json:"useful"`
@@ -90,7 +91,7 @@ func (t *talpReport) profile(in *files.Input) (*profile.Profile, error) {
 		case err != nil:
 			return nil, fmt.Errorf("%s: region %q: %w", in.Name, region.Name, err)
 		case i == whole:
-			p.Elapsed, p.Metrics = phase.Elapsed, phase.Metrics
+			p.Elapsed, p.Metrics, p.Calls = phase.Elapsed, phase.Metrics, region.calls(phase)
 		default:
 			p.Phases = append(p.Phases, *phase)
 		}
@@ -150,6 +151,16 @@ func (r talpRegion) times(records []profile.Record) (*profile.Phase, error) {
 		records[*t.Rank].Host = cmp.Or(records[*t.Rank].Host, t.Host)
 	}
 	return phase, nil
+}
+
+// calls returns all of each rank's as one, since the report does not name them.
+func (r talpRegion) calls(times *profile.Phase) (calls []profile.Call) {
+	for _, t := range r.Processes {
+		if t.Calls > 0 && t.Elapsed > 0 {
+			calls = append(calls, profile.Call{Rank: *t.Rank, Name: profile.AllCalls, Count: whole(t.Calls), Seconds: times.Metrics[1].Values[*t.Rank]})
+		}
+	}
+	return calls
 }
 
 // threads returns how many threads the times are summed over. A rank that may

@@ -52,7 +52,7 @@ func readTALPTable(in *files.Input) (*profile.Profile, error) {
 			Rank: new(int), Host: r.Text(places["hostname"] - 1), CPUSet: r.Text(places["cpuset"] - 1), CPUs: orZero("numcpus"),
 			Elapsed: orZero("elapsedtime"), Useful: number("usefultime"), MPI: orZero("mpitime"), WorkerIdle: number("mpiworkeridletime"),
 			Imbalance: orZero("omploadimbalance", "omploadimbalancetime"), Scheduling: orZero("ompschedulingtime"),
-			Serialization: orZero("ompserializationtime"), GPURuntime: orZero("gpuruntimetime"),
+			Serialization: orZero("ompserializationtime"), GPURuntime: orZero("gpuruntimetime"), Calls: orZero("nummpicalls"),
 		}
 		if err == nil {
 			*process.Rank, err = r.Index(places["rank"]-1, profile.MaxRanks)

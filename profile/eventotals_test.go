@@ -8,10 +8,21 @@ import (
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
+func TestWhatEvenTotalsMayHide(t *testing.T) {
+	assert.InDelta(t, 4, analyze(t, timed(10, 6, 6)).Timing.Unseen, 1e-9, "the time in MPI")
+	assert.InDelta(t, 2, analyze(t, timed(10, 1, 1, 1)).Timing.Unseen, 1e-9, "the others' work")
+	assert.Zero(t, analyze(t, timed(10, 9.5, 9.5)).Timing.Unseen, "too little time in MPI")
+	assert.Zero(t, analyze(t, timed(10, 0.1, 0.1, 0.2)).Timing.Unseen, "too little work")
+}
+
 // Rank 0 waits for 4 of 10 s in barriers, and rank 1 makes the calls of each case.
 func TestEvenTotalsWithWaitsOnEveryRank(t *testing.T) {
 	call := func(name string, count, bytes int64, seconds float64) profile.Call {
 		return profile.Call{Rank: 1, Name: "MPI_" + name, Count: count, BytesSent: bytes, Seconds: seconds}
+	}
+	atBest := func(seconds float64, c profile.Call) profile.Call {
+		c.FastestSeconds = seconds
+		return c
 	}
 	for name, c := range map[string]struct {
 		calls []profile.Call
@@ -22,6 +33,10 @@ func TestEvenTotalsWithWaitsOnEveryRank(t *testing.T) {
 		"barriers that hide little": {[]profile.Call{call("Barrier", 40, 0, 0.9)}, profile.Balanced},
 		"a small reduction":         {[]profile.Call{call("Allreduce", 40, 320, 3), call("Send", 40, 1e9, 1)}, profile.Incomplete},
 		"a large reduction":         {[]profile.Call{call("Allreduce", 40, 1e9, 4)}, profile.Balanced},
+		"one that is always slow":   {[]profile.Call{atBest(2, call("Allreduce", 40, 1e9, 4))}, profile.Balanced},
+		"one that can be quick":     {[]profile.Call{atBest(0.2, call("Allreduce", 40, 1e9, 4))}, profile.Incomplete},
+		"many on shared cores":      {[]profile.Call{atBest(0.2, call("Allreduce", 4000, 1e9, 4))}, profile.Balanced},
+		"calls without names":       {[]profile.Call{{Rank: 1, Name: profile.AllCalls, Count: 40, Seconds: 4}}, profile.Incomplete},
 		"unknown sizes":             {[]profile.Call{call("Allreduce", 40, 0, 4)}, profile.Incomplete},
 		"steps of 2 ms":             {[]profile.Call{call("Allreduce", 5000, 4e4, 4)}, profile.Incomplete},
 		"a small transpose":         {[]profile.Call{call("Alltoall", 40, 1e6, 4)}, profile.Incomplete},

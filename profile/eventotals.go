@@ -12,6 +12,12 @@ const (
 	slowestLink   = 100e6  // bytes a second
 )
 
+// Nor do their bytes take much longer than in the shortest of the same calls, but for a turn on a shared core.
+const (
+	timesTheFastest = 2
+	turnOnACore     = 1e-3 // seconds
+)
+
 // Calls by the bytes that one rank may move in them. Others, such as those on files, have more to do than to move bytes.
 var (
 	movesOwnBytes = regexp.MustCompile(`^MPI_(Barrier|Allreduce|Reduce|Scan|Exscan)`)
@@ -19,10 +25,17 @@ var (
 	movesMessages = regexp.MustCompile(`^MPI_(Wait|Recv|Mrecv|Send|Ssend|Probe|Mprobe|Win_fence)`)
 )
 
-// judgeCallWaits doubts even totals if every rank waits long, as a steadily slow one would not.
-func (a *Analysis) judgeCallWaits(work *Judged, serves []bool, o Options) {
+// judgeEvenTotals bounds what they may hide, and doubts them if every rank waits long, as a steadily slow one would not.
+func (a *Analysis) judgeEvenTotals(work *Judged, serves []bool, o Options) {
 	p, t := a.Profile, a.Timing
-	if p.Steps != nil || p.Calls == nil || p.Elapsed == 0 || a.Imbalanced || a.Decider != work || work.N == 1 {
+	if t.Stepwise || p.Elapsed == 0 || a.Imbalanced || a.Decider != work || work.N == 1 {
+		return
+	}
+	// At worst, one rank works at a time.
+	if most := min(t.Elapsed, work.Mean*float64(work.N)) - work.Max; t.Gain+most >= imbalancedGainShare*t.Elapsed {
+		t.Unseen = most
+	}
+	if p.Steps != nil || p.Calls == nil {
 		return
 	}
 	least, waited := t.Elapsed, p.waitsInCalls()
@@ -51,15 +64,21 @@ func (p *Profile) waitsInCalls() []float64 {
 			movable[name] = bytes / float64(p.Ranks)
 		case movesAllBytes.MatchString(name):
 			movable[name] = bytes
-		case movesMessages.MatchString(name):
+		case movesMessages.MatchString(name), name == AllCalls:
 			movable[name] = most
 		}
 	}
 	latency, waited := latencyPerHop*math.Log2(float64(p.Ranks)), make([]float64, p.Ranks)
 	for _, c := range p.Calls {
-		if bytes, known := movable[c.Name]; known {
-			waited[c.Rank] += max(0, c.Seconds-latency*float64(c.Count)-bytes/slowestLink)
+		bytes, known := movable[c.Name]
+		if !known {
+			continue
 		}
+		moving := bytes / slowestLink
+		if c.FastestSeconds > 0 {
+			moving = min(moving, timesTheFastest*c.FastestSeconds+turnOnACore*float64(c.Count))
+		}
+		waited[c.Rank] += max(0, c.Seconds-latency*float64(c.Count)-moving)
 	}
 	return waited
 }
