@@ -20,7 +20,7 @@ type Usage struct {
 	Running        []float64 `json:"running_seconds"`
 	WaitingForCore []float64 `json:"core_wait_seconds"`
 	Blocked        []float64 `json:"blocked_seconds"`
-	// MayWait is the part in which it may wait for another rank without MPI, as on a socket or in NCCL. It is nil where there is next to none.
+	// MayWait is the part in which it may wait for another rank without MPI, as on a socket, a flag or in NCCL. It is nil where there is next to none.
 	MayWait []float64 `json:"may_wait_seconds,omitempty"`
 
 	// These are nil unless a rank has several threads. It holds its share of the cores that it may run on,

@@ -30,7 +30,7 @@ func (s *runSuite) testVerdicts(t *testing.T) {
 	t.Run("groups", v.testGroups)
 	t.Run("threads and polls", v.testThreadsAndPolls)
 	t.Run("busy loop", v.testBusyLoop)
-	t.Run("a wait outside MPI", v.testPipe)
+	t.Run("waits outside MPI", v.testWaitsOutside)
 	t.Run("phases", v.testPhases)
 	t.Run("failure", v.testFailure)
 	t.Run("margins", v.testMargins)
@@ -124,10 +124,12 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 	}
 }
 
-func (v verdictSuite) testPipe(t *testing.T) {
-	a, report := v.judged(t, 2, v.odd, "pipe "+filepath.Join(t.TempDir(), "pipe"))
-	assert.Equal(t, profile.Incomplete, a.Status(), report)
-	assert.Contains(t, report, "may wait for each other outside MPI")
+func (v verdictSuite) testWaitsOutside(t *testing.T) {
+	for _, how := range []string{"pipe", "nap", "spin"} {
+		a, report := v.judged(t, 2, v.odd, how)
+		assert.NotEqual(t, profile.Balanced, a.Status(), report)
+		assert.NotEmpty(t, a.Profile.Usage.MayWait, report)
+	}
 }
 
 func (v verdictSuite) testBusyLoop(t *testing.T) {

@@ -49,6 +49,7 @@ void sampler_start(const struct snapshots *own) {
         want_object_at(getauxval(AT_ENTRY)); // a program that only waits may never be sampled
         list_threads();
         has_used_disk();
+        new_blocks();
         advance_mark(&looked_cpu_nanos, known_threads[0].id, EXACT_TIME);
         collected_ticks = looked_ticks = ticks();
         collected_process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID);
@@ -101,6 +102,7 @@ static void look_for_blocking(uint64_t now) {
     // A wait for a fast disk is over before /proc can show it, but the bytes that it moved remain.
     if (has_used_disk() && !blocked) blocked = BLOCKED_ON_FILE, address = 0;
     if (!blocked) return;
+    if (blocked == BLOCKED_ASLEEP) samples->times_blocked += new_blocks();
     keep_samples((struct stretch){blocked, address, idle_nanos, now, now});
     idle_nanos = looks_since_blocked = 0;
 }

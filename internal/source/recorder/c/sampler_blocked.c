@@ -100,6 +100,17 @@ bool has_used_disk(void) {
     return has_used;
 }
 
+// Returns how often the thread that started MPI has given up its core since the last call.
+uint64_t new_blocks(void) {
+    static const char label[] = "\nvoluntary_ctxt_switches:";
+    static char text[8192];
+    static uint64_t count;
+    const char *line = read_thread_file(known_threads[0].id, "status", text, sizeof text) ? strstr(text, label) : NULL;
+    uint64_t before = count;
+    if (line) count = strtoull(line + strlen(label), NULL, 10);
+    return count - before;
+}
+
 // A thread that waits for a lock, a condition or a join waits for what the rank's other threads do.
 enum activity why_blocked(uint64_t *address) {
     enum activity activity = activity_of(known_threads[0].id, address);

@@ -4,28 +4,42 @@ import (
 	"slices"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/symbols"
+	"github.com/outlierprobe/outlierprobe/internal/source/recorder/waits"
 	"github.com/outlierprobe/outlierprobe/profile"
 )
 
 // This file finds the time outside MPI in which a rank may wait for another by other means.
 
-// mayWait returns those seconds by rank, or nil if there are none. Ranks that sleep or wait for devices all alike do so as a part of their work.
+// A rank that sleeps this often between two calls of MPI may be looking for something each time.
+const minNapsPerBurst = 3
+
+// mayWait returns those seconds by rank, or nil if there are none.
 func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 	work, seconds := e.work(), make([]float64, e.p.Ranks)
 	usualShare, most := 1.0, slices.Max(work)
+	busy := make([]float64, e.p.Ranks)
 	for _, r := range w {
-		seconds[r.rank] = u.Blocked[r.rank] * r.sampled.shareBlockedOnOthers()
+		own := r.sampled.shareOfBlocked(blockedOnFile, blockedOnThreads)
+		seconds[r.rank], busy[r.rank] = u.Blocked[r.rank]*(1-own), u.Running[r.rank]+u.Blocked[r.rank]*own
 		if work[r.rank] > most/2 {
 			usualShare = min(usualShare, seconds[r.rank]/work[r.rank])
 		}
 	}
+	allBusy := sum(busy)
 	for _, r := range w {
-		if slices.ContainsFunc(r.sampled.mappings, func(m mapping) bool { return m.file.Value().CommunicatesBesideMPI() }) {
-			seconds[r.rank] += max(0, r.sampled.secondsCommunicating()-r.whole.mpi)
+		s, blocked := &r.sampled, seconds[r.rank]
+		running := e.secondsSpinning(r)
+		if s.hasMapped(symbols.File.CommunicatesBesideMPI) {
+			running += s.secondsCommunicating()
 		} else {
-			seconds[r.rank] -= usualShare * work[r.rank]
+			if running > 0 {
+				running += s.secondsIn(symbols.File.IsOfMPI)
+			}
+			// Ranks that are blocked all alike are at work, unless they can be taking turns.
+			blocked = max(blocked-usualShare*work[r.rank], min(u.Blocked[r.rank]*e.shareAwaitingTurn(r), allBusy-busy[r.rank]))
 		}
-		seconds[r.rank] = max(0, min(seconds[r.rank], work[r.rank]))
+		// The samples include those inside MPI's calls.
+		seconds[r.rank] = min(blocked+max(0, running-r.whole.mpi), work[r.rank])
 	}
 	if sum(seconds) < minLossShare*e.p.Elapsed*float64(e.p.Ranks) {
 		return nil
@@ -33,18 +47,40 @@ func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 	return seconds
 }
 
-// shareBlockedOnOthers returns the part of the blocked time that is not known to be for files or for the rank's own threads.
-func (s *sampled) shareBlockedOnOthers() float64 {
-	var own, all float64
+func (s *sampled) hasMapped(isWanted func(symbols.File) bool) bool {
+	return slices.ContainsFunc(s.mappings, func(m mapping) bool { return isWanted(m.file.Value()) })
+}
+
+// shareOfBlocked returns the part of the blocked time that is known to be of these kinds.
+func (s *sampled) shareOfBlocked(kinds ...activity) float64 {
+	var wanted, all float64
 	for _, sample := range s.kept {
-		switch doing := sample.activity(); {
-		case doing == blockedOnFile || doing == blockedOnThreads:
-			own, all = own+1, all+1
-		case doing > blockedOnFile:
+		if sample.activity() >= blockedOnFile {
 			all++
+			if slices.Contains(kinds, sample.activity()) {
+				wanted++
+			}
 		}
 	}
-	return 1 - own/max(1, all)
+	return wanted / max(1, all)
+}
+
+// shareAwaitingTurn returns the part of the blocked time that another rank can end. That of a rank with a GPU is taken to be for the GPU.
+func (e *explainer) shareAwaitingTurn(r *Record) float64 {
+	if r.sampled.hasMapped(symbols.File.IsGPUDriver) {
+		return 0
+	}
+	// An instant meets a burst with a chance that follows its length.
+	bursts := 0.0
+	for _, state := range e.job.Ranks[r.rank].States {
+		if state.Kind == waits.Working && state.Blocked > 0 {
+			bursts += e.job.Length / float64(len(e.job.Instants)) / float64(state.Work)
+		}
+	}
+	if float64(r.sampled.TimesBlocked) >= minNapsPerBurst*max(1, bursts) {
+		return r.sampled.shareOfBlocked(blockedOnLock, blockedOtherwise, blockedAsleep)
+	}
+	return r.sampled.shareOfBlocked(blockedOnLock, blockedOtherwise)
 }
 
 // secondsCommunicating includes a GPU's driver, in which a rank spins for its peers' kernels as for its own.

@@ -34,12 +34,16 @@ type explainer struct {
 	job     *waits.Job
 	p       *profile.Profile
 	records []*Record // by rank
+	loops   map[symbols.Address]loopKind
 	namer
 }
 
 // explain adds to p what the samples and the bursts say of its culprits.
 func (w world) explain(p *profile.Profile, job *waits.Job, holdups []waits.Holdup) {
-	e := &explainer{job: job, p: p, records: make([]*Record, p.Ranks), namer: namer{places: map[symbols.Address]place{}, changed: map[string]bool{}, stripped: map[string]bool{}}}
+	e := &explainer{
+		job: job, p: p, records: make([]*Record, p.Ranks), loops: map[symbols.Address]loopKind{},
+		namer: namer{places: map[symbols.Address]place{}, changed: map[string]bool{}, stripped: map[string]bool{}},
+	}
 	defer e.resolver.Close()
 	for _, r := range w {
 		e.records[r.rank] = r

@@ -121,6 +121,36 @@ func TestWhatMayBeWaitingOutsideMPI(t *testing.T) {
 	}
 }
 
+// Each rank is blocked for a tenth of the run, in 500 bursts.
+func TestRanksThatAreBlockedAlikeMayTakeTurns(t *testing.T) {
+	for name, c := range map[string]struct {
+		doing         activity
+		times         uint64
+		library       string
+		blocked, want float64
+	}{
+		"a sleep in each burst": {blockedAsleep, 500, "extra.so", 10, 0},
+		"many naps":             {blockedAsleep, 5000, "extra.so", 10, 10},
+		"a pipe":                {blockedOtherwise, 0, "extra.so", 10, 10},
+		"a lock":                {blockedOnLock, 0, "extra.so", 10, 10},
+		"a file":                {blockedOnFile, 0, "extra.so", 10, 0},
+		"a GPU":                 {blockedOtherwise, 0, "libamdhip64.so.6", 10, 0},
+		"while nobody runs":     {blockedOtherwise, 0, "extra.so", 70, 0},
+	} {
+		p := simulatedJob{0.1, func(step int) int { return step % 2 }}.explain(func(w world) {
+			for _, r := range w {
+				r.blocked, r.sampled.TimesBlocked, r.sampled.mappings[2].file = c.blocked, c.times, unique.Make(symbols.File{Path: c.library})
+				for i, s := range r.sampled.kept {
+					if s.activity() == blockedAsleep {
+						r.sampled.kept[i].place = uint64(c.doing) << activityShift
+					}
+				}
+			}
+		})
+		assert.InDelta(t, c.want, sum(p.Usage.MayWait)/2, 0.1, name)
+	}
+}
+
 func TestOnlyUnusualWaitingForACoreCounts(t *testing.T) {
 	burst := split{running: 3, queued: 3}
 	assert.Equal(t, split{running: 2}, burst.beyond(split{running: 10, queued: 10}, 1, false), "the waiter has as little of its core")

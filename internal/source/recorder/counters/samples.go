@@ -52,6 +52,7 @@ type samplesHead struct {
 	Taken          uint64 // those that were kept are an even draw from these
 	CPUNanos       uint64 // of the process
 	MainCPUNanos   uint64 // of the thread that started MPI
+	TimesBlocked   uint64 // that thread, up to the last time that it was seen asleep
 	Threads        uint64 // the most that there were at once, without MPI's own
 	ThreadsPerCore uint64
 	CPUs           [64]uint64 // a bit for each CPU that any of the threads may run on

@@ -126,15 +126,16 @@ func (e *explainer) usage(w world) *profile.Usage {
 		u.Threads[rank] = float64(r.sampled.Threads)
 		u.CoresHeld[rank] = min(share, u.Threads[rank])
 		if outside := r.whole.elapsed - r.whole.mpi; outside > 0 {
-			u.CoresUsed[rank] = min(u.CoresHeld[rank], max(0, u.Running[rank]+r.sampled.otherThreadsSeconds())/outside)
+			used := u.Running[rank] + r.sampled.otherThreadsCPU() - r.sampled.secondsIn(symbols.File.IsOpenMPRuntime)
+			u.CoresUsed[rank] = min(u.CoresHeld[rank], max(0, used)/outside)
 		}
 	}
 	return u
 }
 
-// otherThreadsSeconds returns the CPU time beside the main thread's, less what all threads spin in OpenMP's runtime.
-func (s *sampled) otherThreadsSeconds() float64 {
-	return 1e-9*(float64(s.CPUNanos)-float64(s.MainCPUNanos)) - s.secondsIn(symbols.File.IsOpenMPRuntime)
+// otherThreadsCPU returns the seconds beside the main thread's.
+func (s *sampled) otherThreadsCPU() float64 {
+	return 1e-9 * (float64(s.CPUNanos) - float64(s.MainCPUNanos))
 }
 
 // coreShares divides each CPU among the ranks that may run on it, and returns each rank's cores.
