@@ -46,6 +46,8 @@ static enum activity blocked_in_call(long number, const unsigned long *arguments
         return (int)arguments[3] > 0 && (is_main || (number == SYS_epoll_pwait && arguments[5] == 0)) ? BLOCKED_ASLEEP : BLOCKED_OTHERWISE;
     case SYS_futex: case SYS_flock: case SYS_fcntl: case SYS_semtimedop:
         return BLOCKED_ON_LOCK;
+    case SYS_wait4: case SYS_waitid:
+        return BLOCKED_ON_CHILD;
     }
     return BLOCKED_OTHERWISE;
 }
@@ -71,7 +73,7 @@ static enum activity activity_of(pid_t thread, uint64_t *address) {
 // Returns the most telling of what the rank's other threads do, or BLOCKED_ON_LOCK if they are all idle.
 static enum activity activity_of_others(uint64_t *address) {
     enum { MOST_THREADS_ASKED = 12 };
-    static const int tells[] = {[BLOCKED_OTHERWISE] = 1, [BLOCKED_ASLEEP] = 2, [BLOCKED_ON_FILE] = 3};
+    static const int tells[] = {[BLOCKED_OTHERWISE] = 1, [BLOCKED_ON_CHILD] = 2, [BLOCKED_ASLEEP] = 2, [BLOCKED_ON_FILE] = 3};
     enum activity activity = BLOCKED_ON_LOCK;
     // Busy threads are asked first, so that a large idle pool does not hide them.
     int asked = 0;

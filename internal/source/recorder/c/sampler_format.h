@@ -22,6 +22,7 @@ enum activity {
     BLOCKED_ON_LOCK,
     BLOCKED_ON_THREADS, // while another thread of the rank runs
     BLOCKED_OTHERWISE,
+    BLOCKED_ON_CHILD,
 };
 
 enum { ACTIVITY_SHIFT = 56, BUILD_ID_BYTES = 32 };

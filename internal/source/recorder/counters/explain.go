@@ -303,7 +303,7 @@ func (e *explainer) longestFileCall(rank int) string {
 var causeOf = [activities]profile.Cause{
 	runsProgram: profile.CauseCompute, runsKernel: profile.CauseCompute, runsUnseen: profile.CauseCompute,
 	runsFileIO: profile.CauseIO, blockedOnFile: profile.CauseIO,
-	blockedAsleep: profile.CauseSleep, blockedOnLock: profile.CauseLock, blockedOtherwise: profile.CauseBlocked,
+	blockedAsleep: profile.CauseSleep, blockedOnLock: profile.CauseLock, blockedOtherwise: profile.CauseBlocked, blockedOnChild: profile.CauseBlocked,
 }
 
 // share divides seconds as the excess is divided. If that is empty, they go to the given cause.

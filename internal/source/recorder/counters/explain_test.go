@@ -134,6 +134,7 @@ func TestRanksThatAreBlockedAlikeMayTakeTurns(t *testing.T) {
 		"a pipe":                {blockedOtherwise, 0, "extra.so", 10, 10},
 		"a lock":                {blockedOnLock, 0, "extra.so", 10, 10},
 		"a file":                {blockedOnFile, 0, "extra.so", 10, 0},
+		"a child":               {blockedOnChild, 0, "extra.so", 10, 0},
 		"a GPU":                 {blockedOtherwise, 0, "libamdhip64.so.6", 10, 0},
 		"while nobody runs":     {blockedOtherwise, 0, "extra.so", 70, 0},
 	} {

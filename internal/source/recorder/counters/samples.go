@@ -41,6 +41,7 @@ const (
 	blockedOnLock
 	blockedOnThreads
 	blockedOtherwise
+	blockedOnChild
 
 	activities
 )
