@@ -157,7 +157,7 @@ func TestPMPIToolsSeeTheCalls(t *testing.T) {
 // mockMPI is the source of a library with that version, and a do-nothing function for each that the binding needs.
 func mockMPI(t *testing.T, version, extra string) string {
 	t.Helper()
-	binding, err := os.ReadFile("binding.c")
+	binding, err := os.ReadFile("abi.h")
 	require.NoError(t, err)
 	source := "#include <string.h>\nint PMPI_Get_library_version(char *text, int *n) { strcpy(text, \"" + version + "\"); return 0; }\n" + extra
 	for _, name := range regexp.MustCompile(`\tX\((\w+),`).FindAllSubmatch(binding, -1) {
