@@ -74,7 +74,7 @@ type Span struct {
 	End   float64 `json:"end"`
 }
 
-// Ranks that compute on shared cores slow each other unevenly, so that even work seems to lose up to a tenth. They must lose this many times the usual.
+// Totals of ranks that compute on shared cores overstate the gain by about this factor, as the work can be spread only over the cores.
 const contentionMargin = 1.5
 
 // judgeSteps raises the gain from what even totals would save to what even work in every
@@ -108,9 +108,9 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 		}
 	}
 	// Where ranks share cores, one may get more work only because it got more of a core. Then nobody waits for it.
-	margin := 1.0
 	if p.Steps != nil && p.Steps.SharedCores && p.Steps.Waiting != nil {
 		t.Gain = min(t.Gain, t.Waiting+t.Unattributed)
+		margin := 1.0
 		if u := p.Usage; u != nil && sum(u.Running) > sum(u.Blocked) {
 			margin = contentionMargin
 		}
@@ -122,7 +122,7 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 	if a.Decider != work {
 		return
 	}
-	a.Imbalanced = a.Imbalanced || t.isCostly(t.Gain/margin, work.Mean, o) && (p.Elapsed > 0 || steps != nil)
+	a.Imbalanced = a.Imbalanced || t.isCostly(t.Gain, work.Mean, o) && (p.Elapsed > 0 || steps != nil)
 	a.Undecided = !a.Imbalanced && t.MayHideMore && !steps.EvenBursts && work.N > 1 && t.isCostly(t.Gain+t.Unattributed, work.Mean, o)
 	if caused != nil {
 		a.Timeline = steps.timeline(caused, t.Gain)

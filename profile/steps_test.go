@@ -316,25 +316,19 @@ func TestSchedulingMakesNoCulprits(t *testing.T) {
 	assert.Equal(t, []int{2}, culpritRanks(analyze(t, p)))
 }
 
-func TestRanksThatContendForCoresMustLoseMore(t *testing.T) {
-	status := func(slow, running float64, isSlow func(step, rank int) bool) profile.Status {
-		p := stepped(4, 40, func(step, rank int) float64 { return slowIf(isSlow(step, rank), slow, 1) })
+func TestTotalsOfRanksThatContendForCoresMustDifferMore(t *testing.T) {
+	status := func(slow, running float64) profile.Status {
+		p := stepped(4, 40, func(_, rank int) float64 { return slowIf(rank == 2, slow, 1) })
 		each := func(seconds float64) []float64 { return slices.Repeat([]float64{seconds}, 4) }
 		s := p.Steps
 		s.SharedCores, s.Waiting, s.Transfer, s.Files, s.Unattributed = true, each(20), each(0), each(0), each(0)
 		p.Usage = &profile.Usage{Running: each(running), WaitingForCore: each(0), Blocked: each(40 - running)}
-		if !isSlow(0, 0) { // most of the run then goes on waiting for a core
-			p.Elapsed *= 2.5
-		}
+		p.Elapsed *= 2.5
 		return analyze(t, p).Status()
 	}
-	rotating, steady := func(step, rank int) bool { return step%4 == rank }, func(_, rank int) bool { return rank == 2 }
-	assert.Equal(t, profile.Balanced, status(1.2, 40, rotating), "12.5% of the run")
-	assert.Equal(t, profile.Imbalanced, status(1.2, 0, rotating), "sleepers need no core")
-	assert.Equal(t, profile.Imbalanced, status(1.3, 40, rotating), "17%")
-	assert.Equal(t, profile.Balanced, status(1.25, 40, steady), "6%")
-	assert.Equal(t, profile.Imbalanced, status(1.25, 0, steady))
-	assert.Equal(t, profile.Imbalanced, status(1.4, 40, steady), "8.6%")
+	assert.Equal(t, profile.Balanced, status(1.25, 40), "6% of the run")
+	assert.Equal(t, profile.Imbalanced, status(1.25, 0), "sleepers need no core")
+	assert.Equal(t, profile.Imbalanced, status(1.4, 40), "8.6%")
 }
 
 func TestSmallBlameIsKeptAsOthers(t *testing.T) {

@@ -62,21 +62,21 @@ func (w world) crowds() []cores.Crowd {
 // allShareCores says that waiting for a core is the lot of every rank, and so nobody's fault.
 func (w world) allShareCores(crowds []cores.Crowd) bool { return len(cores.RanksIn(crowds)) == len(w) }
 
-// leastTime returns how long the cores need for the work of all ranks, where all share them; else 0.
-func (w world) leastTime(crowds []cores.Crowd) (seconds float64) {
+// leastTime returns how many cores there are and how long they need for the work of all ranks, where all share them; else 0.
+func (w world) leastTime(crowds []cores.Crowd) (cpus, seconds float64) {
 	if !w.allShareCores(crowds) {
-		return 0
+		return 0, 0
 	}
 	running := make([]float64, w[0].ranks)
 	for _, r := range w {
 		running[r.rank] = r.running()
 	}
-	var work, cpus float64
+	work := 0.0
 	for _, crowd := range crowds {
 		cpus += float64(crowd.Cores.Count())
 		for _, rank := range crowd.Ranks {
 			work += running[rank]
 		}
 	}
-	return work / cpus
+	return cpus, work / cpus
 }

@@ -103,7 +103,8 @@ func (w world) addSteps(p *profile.Profile, crowds []cores.Crowd) {
 	if job == nil {
 		return
 	}
-	job.SharedCores, job.Floor = w.allShareCores(crowds), w.leastTime(crowds)
+	job.SharedCores = w.allShareCores(crowds)
+	job.Cores, job.Floor = w.leastTime(crowds)
 	for _, rank := range w.starved(job) {
 		job.Ranks[rank].Starved = true
 	}

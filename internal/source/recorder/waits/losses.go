@@ -13,6 +13,8 @@ const (
 	heavierRatio = 1.1
 	// A waiter that worked for less than this share of its root's burst did nothing beside it.
 	idleShare = 0.02
+	// A burst of less than this share of the work shortly before it is a part of the same step.
+	sliverShare = 0.125
 	// Two bursts ran at the same time if they overlap by this share. A message can arrive before its sender has made its last call.
 	minOverlapShare = 0.1
 	// Where more than this share of the ranks is unseen, nobody's time in MPI can be called transfer.
@@ -51,19 +53,20 @@ func (t *tally) inMPI() float64 {
 
 type counter struct {
 	*chains
-	tallies       []tally
-	holdups       []Holdup
-	draw          *rand.Rand
-	heavyInstants float64 // at which a waiter's root is heavier than the waiter and than the median rank
-	rareInstants  float64 // those of them at which it is also heavier than usualBurst
-	usualBurst    float32
-	lagging       float64 // instants of all ranks at which they wait for no heavier rank, and in no collective
-	doubted       float64 // seconds of all ranks that may be passed on from a heavy rank, or from transfers
-	allWorking    float64
-	anyWorking    float64
-	manyWorking   float64
-	mostWorking   float64
-	tally         *profile.StepTally
+	tallies        []tally
+	holdups        []Holdup
+	draw           *rand.Rand
+	heavyInstants  float64 // at which a waiter's root is heavier than the waiter and than the median rank
+	rareInstants   float64 // those of them at which it is also heavier than usualBurst
+	excessInstants float64 // at which hasExcessWork, if the job is bound by its cores
+	usualBurst     float32
+	lagging        float64 // instants of all ranks at which they wait for no heavier rank, and in no collective
+	doubted        float64 // seconds of all ranks that may be passed on from a heavy rank, or from transfers
+	allWorking     float64
+	anyWorking     float64
+	manyWorking    float64
+	mostWorking    float64
+	tally          *profile.StepTally
 }
 
 // Find returns who held up whom, or nil if there is no instant. It changes the job's states where clocks differ or a rank is starved.
@@ -93,6 +96,9 @@ func count(job *Job, clocks trust) *counter {
 		c.countStates()
 		c.noteActivity(instant)
 		c.countHoldups(int32(instant))
+		if job.isBoundByCores() && c.hasExcessWork() {
+			c.excessInstants++
+		}
 	}
 	return c
 }
@@ -284,6 +290,26 @@ func (c *counter) medianWork() float32 {
 	}
 	median, _ := selectk.Select(work, (len(work)-1)/2) // there is a rank, and no NaN
 	return median
+}
+
+// hasExcessWork says whether a rank is at work beyond the median burst. One that thereby keeps another from its core ends no chain of waits.
+func (c *counter) hasExcessWork() bool {
+	work := make([]float32, len(c.states))
+	for rank, s := range c.states {
+		switch {
+		case s.Kind == Working:
+			work[rank] = s.Work - s.Queued
+		case s.Work < sliverShare*s.Earlier:
+			work[rank] = s.Earlier
+		default:
+			work[rank] = s.Work
+		}
+	}
+	median, _ := selectk.Select(work, (len(work)-1)/2) // there is a rank, and no NaN
+	return slices.ContainsFunc(c.working, func(rank int32) bool {
+		work, done := c.burst(rank)
+		return work > heavierRatio*median && done > median
+	})
 }
 
 // Burst returns the start and the end, within the run, of the culprit's burst in a holdup.

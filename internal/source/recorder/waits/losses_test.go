@@ -108,3 +108,27 @@ func TestShortBurstsOfAnotherPoolAreNoTurns(t *testing.T) {
 		assert.Equal(t, inTurn, steps.InTurn, "rank 1 works from %v s on", from)
 	}
 }
+
+// On each of two cores, two ranks run one after the other. Rank 0 does twice the work of the others, so even work would end 1/6 s sooner.
+func TestExcessWorkIsSpreadOverTheCores(t *testing.T) {
+	runs := func(start, end, earlier float32) func(float32) waits.State {
+		return func(now float32) waits.State {
+			switch {
+			case now < start: // it has had no core since the last barrier
+				return waits.State{Kind: waits.OnAllMembers, Call: 1, Comm: waits.World, Since: now, Until: start - now, Work: end - start, Earlier: earlier}
+			case now < end:
+				return working(now, start, end)
+			}
+			s := inBarrier(now, end)
+			s.Work, s.Earlier, s.EarlierEnd = end-start, earlier, now+1
+			return s
+		}
+	}
+	// Others may have been the heavy one in the last steps.
+	for _, earlier := range []float32{0, 1} {
+		job := jobOf(runs(0, 2.0/3, earlier), runs(2.0/3, 1, earlier), runs(0, 1.0/3, earlier), runs(1.0/3, 0.66, earlier))
+		job.SharedCores, job.Cores, job.Floor = true, 2, 0.6
+		steps, _ := waits.Find(job)
+		assert.InDelta(t, 1.0/6, steps.Caused[0]/4, 0.01, earlier)
+	}
+}

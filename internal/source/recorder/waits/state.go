@@ -142,9 +142,12 @@ type Job struct {
 	Ranks    []Rank
 	Instants []float64 // seconds from the start of the run, by each machine's own clock
 	Length   float64   // of the run
-	// SharedCores says that all ranks take turns on fewer cores. They then need at least Floor seconds for their work.
-	SharedCores bool
-	Floor       float64
+	// SharedCores says that all ranks take turns on fewer cores, so many in all. They then need at least Floor seconds for their work.
+	SharedCores  bool
+	Cores, Floor float64
 	// LoopsWait says that a busy loop waits wherever it may. It is then no longer in doubt.
 	LoopsWait bool
 }
+
+// isBoundByCores says that shared cores are busy with the ranks' work for most of the run.
+func (job *Job) isBoundByCores() bool { return job.Floor > job.Length/2 }

@@ -41,7 +41,11 @@ func (c *counter) steps() *profile.Steps {
 			inTurn += float64(h.Seconds)
 		}
 	}
-	passedOn := max(0, min(waiting, c.heavyInstants*(ranks-1))-direct)
+	throughHeavy := c.heavyInstants * (ranks - 1)
+	if job.isBoundByCores() { // excess work can then be spread only over the cores
+		throughHeavy = c.excessInstants * ranks * (1 - 1/job.Cores)
+	}
+	passedOn := max(0, min(waiting, throughHeavy)-direct)
 	serial := max(0, inTurn-passedOn)
 	seconds := c.secondsPerInstantInMPI()
 	sure, all := min(passedOn, c.surelyPassedOn(waiting, direct)), ranks*float64(len(job.Instants))
