@@ -20,7 +20,8 @@ func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 	busy := make([]float64, e.p.Ranks)
 	for _, r := range w {
 		own := r.sampled.shareOfBlocked(blockedOnFile, blockedOnThreads)
-		seconds[r.rank], busy[r.rank] = u.Blocked[r.rank]*(1-own), u.Running[r.rank]+u.Blocked[r.rank]*own
+		seconds[r.rank] = u.Blocked[r.rank] * (1 - own)
+		busy[r.rank] = u.Running[r.rank] + u.WaitingForCore[r.rank] + u.Blocked[r.rank]*own
 		if work[r.rank] > most/2 {
 			usualShare = min(usualShare, seconds[r.rank]/work[r.rank])
 		}
@@ -38,7 +39,10 @@ func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 			// Ranks that are blocked all alike are at work, unless they can be taking turns.
 			blocked = max(blocked-usualShare*work[r.rank], min(u.Blocked[r.rank]*e.shareAwaitingTurn(r), allBusy-busy[r.rank]))
 		}
-		// The samples include those inside MPI's calls.
+		// Samples count the time on a core, and include those inside MPI's calls.
+		if u.Running[r.rank] > 0 {
+			running *= 1 + u.WaitingForCore[r.rank]/u.Running[r.rank]
+		}
 		seconds[r.rank] = min(blocked+max(0, running-r.whole.mpi), work[r.rank])
 	}
 	if sum(seconds) < minLossShare*e.p.Elapsed*float64(e.p.Ranks) {

@@ -152,6 +152,21 @@ func TestRanksThatAreBlockedAlikeMayTakeTurns(t *testing.T) {
 	}
 }
 
+func TestWaitsOutsideMPIOnABusyHost(t *testing.T) {
+	busyHost := func(blocked float64, library string) float64 {
+		p := simulatedJob{0.1, func(step int) int { return step % 2 }}.explain(func(w world) {
+			for _, r := range w {
+				r.blocked, r.queued, r.sampled.TimesBlocked = blocked, (70-blocked)*0.8, 5000
+				r.sampled.Taken /= 5
+				r.sampled.mappings[2].file = unique.Make(symbols.File{Path: library})
+			}
+		})
+		return sum(p.Usage.MayWait) / 2
+	}
+	assert.InDelta(t, 20, busyHost(20, "extra.so"), 0.1, "the other rank's turn includes its wait for a core")
+	assert.InDelta(t, 20, busyHost(0, "liboshmem.so.40"), 1.5, "so does spinning")
+}
+
 func TestOnlyUnusualWaitingForACoreCounts(t *testing.T) {
 	burst := split{running: 3, queued: 3}
 	assert.Equal(t, split{running: 2}, burst.beyond(split{running: 10, queued: 10}, 1, false), "the waiter has as little of its core")
