@@ -74,8 +74,8 @@ uint64_t advance_mark(uint64_t *mark, pid_t thread, enum cpu_clock which);
 
 // ---- sampler_blocked.c
 
-bool has_used_disk(void);
-uint64_t new_blocks(void); // whether the thread that started MPI has, since this was last asked
+bool has_used_disk(void); // whether the thread that started MPI has, since this was last asked
+uint64_t new_blocks(void);
 enum activity why_blocked(uint64_t *address); // 0 if the thread that started MPI is not blocked
 
 // ---- sampler_objects.c
