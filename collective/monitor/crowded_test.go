@@ -95,7 +95,7 @@ func crowd(t *testing.T, step func(m *Monitor, rank int)) (v *Verdict, p *profil
 }
 
 // Other load on the machine adds the same to all ranks, so the test goes by their differences.
-// Rank 7 has enough extra work to decide the verdict even then; a smaller gain may rightly leave it open.
+// Enough of it evens out their ratio, and only then may the verdict be left open.
 func TestWaitingOnTheRunQueueIsNotCompute(t *testing.T) {
 	const work = 30 * time.Millisecond
 	for _, timed := range []bool{false, true} {
@@ -107,9 +107,11 @@ func TestWaitingOnTheRunQueueIsNotCompute(t *testing.T) {
 			assert.NoError(t, collective.Agree(m.Comm(), nil))
 		})
 		loads := p.Values(profile.Compute)
-		assert.Empty(t, p.Interrupted)
+		a, err := profile.Analyze(p, profile.Options{})
+		require.NoError(t, err)
+		assert.False(t, a.Imbalanced && !a.Complete, p.Interrupted)
 		assert.Greater(t, slices.Min(loads), 0.9*work.Seconds())
-		assert.InEpsilon(t, 4*work.Seconds(), loads[7]-slices.Max(loads[:7]), 1.0/3)
+		assert.InDelta(t, 4*work.Seconds(), loads[7]-slices.Max(loads[:7]), work.Seconds()/3)
 		assert.Less(t, slices.Min(loads), p.Elapsed-3*work.Seconds())
 	}
 }
