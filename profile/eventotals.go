@@ -28,14 +28,14 @@ var (
 // judgeEvenTotals bounds what they may hide, and doubts them if every rank waits long, as a steadily slow one would not.
 func (a *Analysis) judgeEvenTotals(work *Judged, serves []bool, o Options) {
 	p, t := a.Profile, a.Timing
-	if t.Stepwise || p.Elapsed == 0 || a.Imbalanced || a.Decider != work || work.N == 1 {
+	if p.Steps != nil || p.Elapsed == 0 || a.Imbalanced || a.Decider != work || work.N == 1 {
 		return
 	}
 	// At worst, one rank works at a time.
-	if most := min(t.Elapsed, work.Mean*float64(work.N)) - work.Max; t.Gain+most >= imbalancedGainShare*t.Elapsed {
+	if most := min(t.Elapsed, work.Mean*float64(work.N)) - work.Max; !t.Stepwise && t.Gain+most >= imbalancedGainShare*t.Elapsed {
 		t.Unseen = most
 	}
-	if p.Steps != nil || p.Calls == nil {
+	if p.Calls == nil {
 		return
 	}
 	least, waited := t.Elapsed, p.waitsInCalls()

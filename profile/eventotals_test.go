@@ -15,6 +15,17 @@ func TestWhatEvenTotalsMayHide(t *testing.T) {
 	assert.Zero(t, analyze(t, timed(10, 0.1, 0.1, 0.2)).Timing.Unseen, "too little work")
 }
 
+func TestEvenPhasesLeaveLongCallsInDoubt(t *testing.T) {
+	p := timed(10, 6, 6)
+	p.Calls = []profile.Call{{Name: "MPI_Barrier", Count: 40, Seconds: 4}, {Rank: 1, Name: "MPI_Barrier", Count: 40, Seconds: 4}}
+	for _, name := range []string{"setup", "solve"} {
+		p.Phases = append(p.Phases, profile.Phase{Name: name, Elapsed: 5, Metrics: []profile.Metric{profile.Compute.Of(3, 3)}})
+	}
+	a := analyze(t, p)
+	assert.True(t, a.Timing.Stepwise)
+	assert.Equal(t, profile.Incomplete, a.Status())
+}
+
 // Rank 0 waits for 4 of 10 s in barriers, and rank 1 makes the calls of each case.
 func TestEvenTotalsWithWaitsOnEveryRank(t *testing.T) {
 	call := func(name string, count, bytes int64, seconds float64) profile.Call {
