@@ -127,8 +127,8 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 func (v verdictSuite) testWaitsOutside(t *testing.T) {
 	for _, how := range []string{"pipe", "nap", "spin"} {
 		a, report := v.judged(t, 2, v.odd, how)
-		assert.NotEqual(t, profile.Balanced, a.Status(), report)
-		assert.NotEmpty(t, a.Profile.Usage.MayWait, report)
+		assert.Equal(t, profile.Incomplete, a.Status(), report)
+		assert.Contains(t, report, "may wait for each other outside MPI")
 	}
 }
 

@@ -298,7 +298,7 @@ func (c *counter) hasExcessWork() bool {
 	for rank, s := range c.states {
 		switch {
 		case s.Kind == Working:
-			work[rank] = s.Work - s.Queued
+			work[rank], _ = c.burst(int32(rank))
 		case s.Work < sliverShare*s.Earlier:
 			work[rank] = s.Earlier
 		default:
