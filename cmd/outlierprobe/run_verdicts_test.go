@@ -20,17 +20,18 @@ import (
 // changes no verdict; the recorder's played jobs hold the figures.
 type verdictSuite struct {
 	*runSuite
-	steps, odd string
+	steps, odd, outside string
 }
 
 func (s *runSuite) testVerdicts(t *testing.T) {
-	v := verdictSuite{s, s.compile(t, "mpicc", "steps.c", "steps"), s.compile(t, "mpicc", "odd.c", "odd")}
+	v := verdictSuite{s, s.compile(t, "mpicc", "steps.c", "steps"), s.compile(t, "mpicc", "odd.c", "odd"), s.compile(t, "mpicc", "outside.c", "outside")}
 	t.Run("every kind of call", v.testEveryKindOfCall)
 	t.Run("patterns", v.testPatterns)
 	t.Run("groups", v.testGroups)
 	t.Run("threads and polls", v.testThreadsAndPolls)
 	t.Run("busy loop", v.testBusyLoop)
 	t.Run("waits outside MPI", v.testWaitsOutside)
+	t.Run("nothing to poll", v.testNothingToPoll)
 	t.Run("phases", v.testPhases)
 	t.Run("failure", v.testFailure)
 	t.Run("margins", v.testMargins)
@@ -125,11 +126,21 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 }
 
 func (v verdictSuite) testWaitsOutside(t *testing.T) {
-	for _, how := range []string{"pipe", "nap", "spin"} {
-		a, report := v.judged(t, 2, v.odd, how)
-		assert.Equal(t, profile.Incomplete, a.Status(), report)
+	for _, how := range []string{"pipe none", "poll none", "read none", "nap window", "spin window", "count file", "timeout segment", "atomic window"} {
+		a, report := v.judged(t, 2, v.outside, how)
+		assert.Equal(t, profile.Incomplete, a.Status(), "%s: %s", how, report)
 		assert.Contains(t, report, "may wait for each other outside MPI")
 	}
+}
+
+// Work that only reads the clock would pass for waiting, if the ranks had anything to poll.
+func (v verdictSuite) testNothingToPoll(t *testing.T) {
+	for _, memory := range []string{"none", "files", "fenced"} {
+		a, report := v.judged(t, 2, v.outside, "even "+memory)
+		assert.Zero(t, a.Timing.MayWait, "%s: %s", memory, report)
+	}
+	r := v.trial(t, profiled("--polls", "work", "--", v.mpirun, "-n", "2", v.outside, "even", "window")...)
+	assert.Zero(t, verdictOn(t, r.succeed()).Timing.MayWait, r.stderr.String())
 }
 
 func (v verdictSuite) testBusyLoop(t *testing.T) {

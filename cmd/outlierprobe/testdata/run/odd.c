@@ -1,12 +1,10 @@
 // Jobs that are not plain steps, by their first argument.
-#include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -156,26 +154,6 @@ static void get_while_working(void) {
     MPI_Win_free(&window);
 }
 
-// The ranks work in turn, and wait for theirs with no call of MPI.
-static void wait_outside(const char *how) {
-    volatile int *done;
-    MPI_Aint bytes;
-    MPI_Win window;
-    MPI_Win_allocate_shared(sizeof *done, 1, MPI_INFO_NULL, WORLD, &done, &window);
-    MPI_Win_shared_query(window, 0, &bytes, &data, &done);
-    if (rank == 0) *done = 0, mkfifo("pipe", 0600);
-    MPI_Barrier(WORLD);
-    int fd = open("pipe", O_RDWR), piped = strcmp(how, "pipe") == 0;
-    for (int turn = 0; turn < 2; turn++) {
-        if (turn == rank) keep_books(0.5), ++*done;
-        if (piped && (turn == rank ? write(fd, &data, 1) : read(fd, &data, 1)) != 1) MPI_Abort(WORLD, 1);
-        if (strcmp(how, "nap") == 0) while (*done <= turn) usleep(1000);
-        while (*done <= turn) continue;
-        MPI_Barrier(WORLD);
-    }
-    MPI_Win_free(&window);
-}
-
 // The ranks work in turn, and each goes on for a moment after it has passed the turn on.
 static void pass_turns(void) {
     for (int step = 0; step < 4; step++) {
@@ -275,7 +253,6 @@ int main(int argc, char **argv) {
     if (IS("heartbeat")) heartbeat_poll();
     if (IS("timeout")) time_out();
     if (IS("progress")) hear_progress();
-    if (IS("pipe") || IS("nap") || IS("spin")) wait_outside(argv[1]);
     if (IS("reply")) reply();
     if (IS("flags")) wait_for_flags("fetch", 0, 4);
     if (IS("busy-flags")) wait_for_flags(argv[2], 20e-6, 4);

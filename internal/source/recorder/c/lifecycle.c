@@ -116,6 +116,7 @@ static void start(MPI_Group world) {
     REAL(PMPI_Group_rank)(world, &rank);
     REAL(PMPI_Group_size)(world, &ranks);
     if (!process) {
+        learn_mpi_mappings();
         if (header || !open_counters(rank, ranks, STATE_RUNNING, world_is_up)) return;
         if (!open_process()) return;
         timelines_start();
@@ -186,7 +187,10 @@ void aborting(void) { finish(STATE_ABORTED); }
 
 __attribute__((constructor)) static void loading(void) { loaded_nanos = nanos(CLOCK_MONOTONIC); }
 
-void init_begins(void) { init_nanos = nanos(CLOCK_MONOTONIC); }
+void init_begins(void) {
+    if (!header) each_mapping(note_sharing); // all that is there by now is the program's
+    init_nanos = nanos(CLOCK_MONOTONIC);
+}
 
 void finalize_ended(void) { finalized_nanos = nanos(CLOCK_MONOTONIC); }
 

@@ -12,6 +12,7 @@ void loops_start(void) {
     loops_work = polls && strcmp(polls, "work") == 0;
     loops_wait = polls && strcmp(polls, "wait") == 0;
     if (loops_wait) raise_flag(FLAG_LOOPS_WAIT);
+    if (loops_work) raise_flag(FLAG_LOOPS_WORK);
     brief_pause = 1e-3 / header->seconds_per_tick;
 }
 

@@ -225,6 +225,7 @@ struct thread {
 };
 void threads_start(void);
 const struct snapshots *own_snapshots(void); // this thread's, or null
+bool is_inside_mpi(void); // the calling thread
 struct thread *enter(unsigned call, void *frame, void *site);
 struct thread *enter_poll(unsigned call, void *frame, void *site);
 void leave(struct thread *t);

@@ -2,6 +2,7 @@
 #include "sampler.h"
 
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 // All ranks together keep about JOB_SAMPLES, which the reader holds at once. The table of objects fills whole pages.
 enum { JOB_SAMPLES = 3000000, LEAST_SAMPLES = 128, MOST_SAMPLES = 12000, LEAST_OBJECT_BYTES = 4000, MOST_OBJECT_BYTES = 32000 };
@@ -37,6 +38,15 @@ void keep_samples(struct stretch s) {
     for (uint64_t i = 0; i < count; i++) keep_sample(s.to - (uint64_t)((count - i - 0.5) * step), s.activity, s.address);
 }
 
+static uint64_t new_page_faults(void) {
+    static uint64_t counted;
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) != 0) return 0;
+    uint64_t before = counted;
+    counted = usage.ru_minflt + usage.ru_majflt;
+    return counted - before;
+}
+
 void sampler_start(const struct snapshots *own) {
     if (!samples) {
         main_snapshots = own;
@@ -50,6 +60,7 @@ void sampler_start(const struct snapshots *own) {
         list_threads();
         has_used_disk();
         new_blocks();
+        new_page_faults();
         advance_mark(&looked_cpu_nanos, known_threads[0].id, EXACT_TIME);
         collected_ticks = looked_ticks = ticks();
         collected_process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID);
@@ -63,6 +74,7 @@ static void collect_samples(void) {
     uint64_t now = ticks(), process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID), used = process_nanos - collected_process_nanos;
     uint64_t seen = collect_from_threads(sample_source, collected_ticks, now);
     samples->cpu_nanos += used;
+    samples->page_faults += new_page_faults();
     uint64_t site = main_snapshots ? __atomic_load_n(&main_snapshots->now.site, __ATOMIC_RELAXED) : 0;
     if (site) want_object_at(site);
 
@@ -130,7 +142,7 @@ void sampler_beat(void) {
     }
     // Threads that stay idle show in no CPU time.
     if (++collections % COLLECTIONS_BETWEEN_LISTS == 0) list_threads();
-    note_wanted_objects(false);
+    note_mappings(false);
 }
 
 void sampler_stop(void) {
@@ -139,5 +151,5 @@ void sampler_stop(void) {
     list_threads();
     detach_threads(sample_source);
     sample_source = NULL;
-    note_wanted_objects(true);
+    note_mappings(true);
 }

@@ -45,13 +45,16 @@ const struct source *timer_source(void);
 
 // ---- sampler_threads.c
 
+struct thread_io { uint64_t read, written, reads, writes, disk_read, disk_written; }; // bytes and calls; all 0 if unknown
+
 struct known_thread {
     pid_t id;
     int slot; // or NO_SLOT
     bool listed, is_worker, is_busy;
     uint64_t cpu_nanos;
-    uint64_t file_io_cost, file_io_credit; // nanoseconds of kernel time that reads and writes can explain
-    uint64_t user_nanos, ticked_nanos;     // by the scheduler's ticks, without and with kernel time
+    struct thread_io io;               // as last read
+    uint64_t file_io_credit;           // nanoseconds of kernel time that reads and writes can explain
+    uint64_t user_nanos, ticked_nanos; // by the scheduler's ticks, without and with kernel time
 };
 enum { NO_SLOT = -1 };
 extern struct known_thread *known_threads; // the first one started MPI
@@ -64,7 +67,6 @@ void attach_busy_threads(const struct source *source);
 void detach_threads(const struct source *source);
 bool read_thread_file(pid_t thread, const char *name, char *text, size_t size);
 
-struct thread_io { uint64_t read, written, reads, writes, disk_read, disk_written; }; // bytes and calls; all 0 if unknown
 struct thread_io read_thread_io(pid_t thread);
 
 // Linux derives the number of a thread's CPU clock from the thread's.
@@ -82,6 +84,18 @@ enum activity why_blocked(uint64_t *address); // 0 if the thread that started MP
 
 void open_objects(size_t size);
 void want_object_at(uint64_t address);
-void note_wanted_objects(bool at_end);
+void note_mappings(bool at_end);
+
+// ---- mappings.c and sharing.c. One thread at a time may call these.
+
+struct mapping {
+    uint64_t start, end, offset, inode;
+    char permissions[5];
+    const char *path;
+};
+bool each_mapping(void (*visit)(const struct mapping *));
+void learn_mpi_mappings(void); // as MPI has started
+void note_sharing(const struct mapping *m);
+void store_sharing(void);
 
 #pragma GCC visibility pop

@@ -25,14 +25,14 @@ enum activity {
     BLOCKED_ON_CHILD,
 };
 
-enum { ACTIVITY_SHIFT = 56, BUILD_ID_BYTES = 32 };
+enum { ACTIVITY_SHIFT = 56, BUILD_ID_BYTES = 32, SHARED_FILES = 8 };
 
 struct sample { uint64_t ticks, place; }; // the place is an address, with the activity in its top byte
 
 struct samples {
     uint64_t method, period_nanos, taken;
-    uint64_t cpu_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core;
-    uint64_t cpus[64];
+    uint64_t cpu_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core, page_faults;
+    uint64_t cpus[64], shared_files[SHARED_FILES];
     struct sample kept[];
 };
 

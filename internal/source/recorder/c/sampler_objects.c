@@ -1,5 +1,4 @@
 // Notes the files whose code the samples are in, and what tells each from a later build.
-// It reads /proc instead of asking the dynamic loader, whose lock a fork of the program could inherit.
 #include "sampler.h"
 
 #include <elf.h>
@@ -60,14 +59,15 @@ static void read_build_id(struct object *o, uint64_t base) {
     close(fd);
 }
 
-static void add_object(const struct object *mapping, const char *path, uint64_t base) {
-    size_t length = (sizeof *mapping + strlen(path) + 8) & ~7ul;
+static void add_object(const struct mapping *m, uint64_t base) {
+    const char *path = m->path;
+    size_t length = (sizeof(struct object) + strlen(path) + 8) & ~7ul;
     if (object_bytes + length > object_room) {
         object_room = 0;
         return;
     }
     struct object *o = (struct object *)(object_table + object_bytes);
-    *o = *mapping;
+    *o = (struct object){.start = m->start, .end = m->end, .offset = m->offset, .inode = m->inode};
     strcpy(o->path, path);
     if (base) read_build_id(o, base);
     // The path of a file that was replaced ends in " (deleted)", and so is not found.
@@ -80,42 +80,30 @@ static void add_object(const struct object *mapping, const char *path, uint64_t 
     object_bytes += length;
 }
 
-// A file's first mapping, which has its ELF header, is listed before those of its code.
-struct first_mapping { uint64_t start, inode; };
-
-static void consider_mapping(const char *line, struct first_mapping *first) {
-    struct object mapping = {0};
-    char permissions[5];
-    int path = 0;
-    if (sscanf(line, "%lx-%lx %4s %lx %*s %lu %n", &mapping.start, &mapping.end, permissions, &mapping.offset, &mapping.inode, &path) != 5) return;
-    if (mapping.offset == 0 && mapping.inode) *first = (struct first_mapping){mapping.start, mapping.inode};
-    if (permissions[2] != 'x') return;
+static void consider_mapping(const struct mapping *m) {
+    // A file's first mapping, which has its ELF header, is listed before those of its code.
+    static uint64_t first_start, first_inode;
+    note_sharing(m);
+    if (m->offset == 0 && m->inode) first_start = m->start, first_inode = m->inode;
+    if (m->permissions[2] != 'x') return;
     // Where one library has taken the place of another, there is no telling whose the samples are.
-    EACH_OBJECT(o) if (o->start < mapping.end && mapping.start < o->end && o->inode != mapping.inode) o->replaced = 1;
+    EACH_OBJECT(o) if (o->start < m->end && m->start < o->end && o->inode != m->inode) o->replaced = 1;
     // A rank may wait for others through NCCL or SHMEM, and yet spin only in their transports or in a GPU's driver.
-    const char *name = strrchr(line + path, '/');
+    const char *name = strrchr(m->path, '/');
     bool is_wanted = name && (strstr(name, "ccl") || strstr(name, "shmem"));
-    EACH_OBJECT(o) is_wanted &= o->start != mapping.start;
-    for (int i = 0; i < wanted_count; i++) is_wanted |= wanted_addresses[i] >= mapping.start && wanted_addresses[i] < mapping.end;
-    if (is_wanted) add_object(&mapping, line + path, first->inode == mapping.inode ? first->start : 0);
+    EACH_OBJECT(o) is_wanted &= o->start != m->start;
+    for (int i = 0; i < wanted_count; i++) is_wanted |= wanted_addresses[i] >= m->start && wanted_addresses[i] < m->end;
+    if (is_wanted) add_object(m, m->inode && first_inode == m->inode ? first_start : 0);
 }
 
-// The maps of a large program take a millisecond to read, so a few samples in unknown code are left to the end.
-void note_wanted_objects(bool at_end) {
-    int fd = at_end || wanted_count >= NOTABLE_ADDRESSES ? open("/proc/self/maps", O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0) return;
-    static char text[2 * PATH_MAX];
-    struct first_mapping first = {0};
-    size_t held = 0;
-    for (ssize_t size; (size = read(fd, text + held, sizeof text - held)) > 0;) {
-        char *line = text, *end = text + held + size;
-        for (char *newline; (newline = memchr(line, '\n', end - line)); line = newline + 1) {
-            *newline = '\0';
-            consider_mapping(line, &first);
-        }
-        held = end - line;
-        memmove(text, line, held);
-    }
-    close(fd);
-    wanted_count = 0;
+// The maps of a large program take a millisecond to read, so a few samples in unknown code are left for later.
+// They are read at growing intervals in any case, to see memory that is shared for only a part of the run.
+void note_mappings(bool at_end) {
+    const double least_interval_nanos = 4e8, interval_share = 0.25;
+    static double due_nanos;
+    double run_nanos = nanos_between(header->start, ticks());
+    if (!at_end && wanted_count < NOTABLE_ADDRESSES && run_nanos < due_nanos + least_interval_nanos) return;
+    due_nanos = run_nanos * (1 + interval_share);
+    if (each_mapping(consider_mapping)) wanted_count = 0;
+    store_sharing();
 }

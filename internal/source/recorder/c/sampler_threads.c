@@ -40,10 +40,12 @@ struct thread_io read_thread_io(pid_t thread) {
 
 // Returns how much kernel time the thread's reads and writes since the last call can explain.
 static uint64_t new_file_io_cost(struct known_thread *t) {
-    struct thread_io io = read_thread_io(t->id);
-    uint64_t before = t->file_io_cost;
-    t->file_io_cost = (io.read + io.written) * NANOS_PER_FILE_BYTE + (io.reads + io.writes) * NANOS_PER_FILE_CALL;
-    return t->file_io_cost > before ? t->file_io_cost - before : 0;
+    struct thread_io io = read_thread_io(t->id), before = t->io;
+    t->io = io;
+    uint64_t bytes = ticks_between(before.read + before.written, io.read + io.written);
+    uint64_t calls = ticks_between(before.reads + before.writes, io.reads + io.writes);
+    // A call that moves nothing only polls.
+    return bytes * NANOS_PER_FILE_BYTE + (calls < bytes ? calls : bytes) * NANOS_PER_FILE_CALL;
 }
 
 static struct known_thread *know_thread(pid_t id) {

@@ -95,7 +95,7 @@ static int drain_timer(int slot, struct stretch *out) {
     int count = 0;
     for (uint64_t i = ring->tail; i < head; i++) {
         struct timer_sample s = ring->samples[i % TIMER_RING_SIZE];
-        out[count++] = (struct stretch){s.in_kernel ? RUNS_KERNEL : RUNS_PROGRAM, s.in_kernel ? 0 : s.address,
+        out[count++] = (struct stretch){s.in_kernel ? RUNS_KERNEL : RUNS_PROGRAM, s.address,
                                         (uint64_t)s.periods * sample_interval_nanos, s.ticks - (s.periods - 1) * period_ticks, s.ticks};
     }
     __atomic_store_n(&ring->tail, head, __ATOMIC_RELEASE);

@@ -108,6 +108,8 @@ static inline void end_busy_pause(struct thread *t, uint64_t now) {
     t->busy_ticks += ticks_between(own_start, own_time(t->line));
 }
 
+bool is_inside_mpi(void) { return current && current->frame; }
+
 HOT struct thread *enter(unsigned call, void *frame, void *site) {
     struct thread *t = claim(call, frame);
     if (!t) return NULL;

@@ -26,10 +26,10 @@ func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 			usualShare = min(usualShare, seconds[r.rank]/work[r.rank])
 		}
 	}
-	allBusy := sum(busy)
+	allBusy, polled := sum(busy), e.channels(w)
 	for _, r := range w {
 		s, blocked := &r.sampled, seconds[r.rank]
-		running := e.secondsSpinning(r)
+		running := e.secondsSpinning(s, polled)
 		if s.hasMapped(symbols.File.CommunicatesBesideMPI) {
 			running += s.secondsCommunicating()
 		} else {

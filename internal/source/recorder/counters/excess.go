@@ -108,7 +108,7 @@ func (e *explainer) count(into *side, rank int, w window) {
 	for _, sample := range e.samplesIn(r, w.start, w.end) {
 		into.all++
 		address := r.sampled.locate(sample.address())
-		p := e.placeOf(sample.activity(), address, r.sampled.Method)
+		p := e.placeOf(sample.activity(), address, r.sampled.hasAddresses())
 		// On shared cores, ranks wait in the kernel by yielding to each other.
 		if p.activity == 0 || p.activity == runsKernel && e.job.SharedCores {
 			continue
@@ -167,14 +167,14 @@ type namer struct {
 	stripped map[string]bool
 }
 
-func (n *namer) placeOf(doing activity, address symbols.Address, method uint64) place {
+func (n *namer) placeOf(doing activity, address symbols.Address, hasAddresses bool) place {
 	switch doing {
 	case runsKernel:
 		return place{doing, profile.Code{Name: "the kernel"}}
 	case runsFileIO:
 		return place{doing, profile.Code{Name: "reading or writing in the kernel"}}
 	case runsUnseen:
-		if method != samplingPerf && method != samplingTimer {
+		if !hasAddresses {
 			return place{activity: doing}
 		}
 		return place{doing, profile.Code{Name: "threads that were not sampled"}}

@@ -34,14 +34,16 @@ type explainer struct {
 	job     *waits.Job
 	p       *profile.Profile
 	records []*Record // by rank
-	loops   map[symbols.Address]loopKind
 	namer
+
+	loops        map[symbols.Address]symbols.Loop
+	isInIdleLoop map[symbols.Address]bool // also in the functions that it calls
 }
 
 // explain adds to p what the samples and the bursts say of its culprits.
 func (w world) explain(p *profile.Profile, job *waits.Job, holdups []waits.Holdup) {
 	e := &explainer{
-		job: job, p: p, records: make([]*Record, p.Ranks), loops: map[symbols.Address]loopKind{},
+		job: job, p: p, records: make([]*Record, p.Ranks), loops: map[symbols.Address]symbols.Loop{}, isInIdleLoop: map[symbols.Address]bool{},
 		namer: namer{places: map[symbols.Address]place{}, changed: map[string]bool{}, stripped: map[string]bool{}},
 	}
 	defer e.resolver.Close()

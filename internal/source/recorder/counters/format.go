@@ -40,12 +40,14 @@ const (
 )
 
 const (
-	flagOverlap     = 1 << iota // two threads were inside MPI at once
-	flagSpilled                 // the disk filled up, and later blocks are not in the file
-	flagManyPhases              // there were more phases than fit
-	flagOutOfMemory             // some calls or bytes went uncounted
-	flagManyThreads             // some threads took no snapshots
-	flagLoopsWait               // the user says that loops only wait between their polls
+	flagOverlap      = 1 << iota // two threads were inside MPI at once
+	flagSpilled                  // the disk filled up, and later blocks are not in the file
+	flagManyPhases               // there were more phases than fit
+	flagOutOfMemory              // some calls or bytes went uncounted
+	flagManyThreads              // some threads took no snapshots
+	flagLoopsWait                // the user says that loops only wait between their polls
+	flagLoopsWork                // or that they work
+	flagSharesMemory             // the program made System V shared memory, or mapped more files than are listed
 )
 
 const (

@@ -56,7 +56,9 @@ type samplesHead struct {
 	TimesBlocked   uint64 // that thread, up to the last time that it was seen asleep
 	Threads        uint64 // the most that there were at once, without MPI's own
 	ThreadsPerCore uint64
+	PageFaults     uint64     // of the process, since MPI started
 	CPUs           [64]uint64 // a bit for each CPU that any of the threads may run on
+	SharedFiles    [8]uint64  // the inodes of files that the program has mapped for writing, and then zeros
 }
 
 // sample is a moment of one thread.
@@ -181,6 +183,32 @@ func (s *sampled) secondsIn(isWanted func(symbols.File) bool) (seconds float64) 
 		}
 	}
 	return seconds
+}
+
+// hasAddresses says whether running threads were sampled.
+func (s *sampled) hasAddresses() bool { return s.Method == samplingPerf || s.Method == samplingTimer }
+
+func (s *sampled) countDoing(doing activity) (count float64) {
+	for _, sample := range s.kept {
+		if sample.activity() == doing {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *sampled) secondsDoing(doing activity) float64 {
+	return s.countDoing(doing) * s.secondsPerSample()
+}
+
+func (s *sampled) countsByAddress(doing activity) map[uint64]float64 {
+	counts := map[uint64]float64{}
+	for _, sample := range s.kept {
+		if sample.activity() == doing {
+			counts[sample.address()]++
+		}
+	}
+	return counts
 }
 
 // between returns the samples from start up to end, in seconds since the rank's own start. Only the few ranks that are asked get sorted.

@@ -28,6 +28,8 @@ type object struct {
 	symbols []elf.Symbol // of functions, by address
 	goTable *gosym.Table // nil unless the file has Go code
 	dwarf   func() *dwarf.Data
+
+	instructions map[uint64]*instruction // those read so far
 }
 
 // openObject returns nil if the file cannot be read or is not the one that ran.
@@ -45,7 +47,7 @@ func openObject(f File) *object {
 		_ = code.Close() // it was only read
 		return nil
 	}
-	o := &object{code: code, debug: cmp.Or(openDebugFile(code, f), code)}
+	o := &object{code: code, debug: cmp.Or(openDebugFile(code, f), code), instructions: map[uint64]*instruction{}}
 	o.symbols = functionSymbols(o.code, o.debug)
 	o.goTable = o.readGoTable()
 	o.dwarf = sync.OnceValue(func() *dwarf.Data { return readLineTables(o.debug) })

@@ -1,15 +1,19 @@
 // Feeds the sampler of one of RANKS ranks a day of samples, the first third of them asleep. Prints the bytes
 // of its blocks, the share of the kept samples that are asleep, and the share from the first half of the day.
+#include "../c/mappings.c"
 #include "../c/sampler.c"
 #include "../c/sampler_blocked.c"
 #include "../c/sampler_objects.c"
 #include "../c/sampler_perf.c"
 #include "../c/sampler_threads.c"
 #include "../c/sampler_timer.c"
+#include "../c/sharing.c"
 
 struct header *header = &(struct header){0};
-bool clock_is_tsc;
+bool clock_is_tsc, recording;
 static size_t stored;
+
+bool is_inside_mpi(void) { return false; }
 
 void *store_block(uint64_t kind, size_t *size) {
     stored += sizeof(struct block_head) + *size;

@@ -1,0 +1,47 @@
+package counters
+
+import "github.com/outlierprobe/outlierprobe/internal/source/recorder/symbols"
+
+// This file tells system calls that may only look for something from the rest of the time in the kernel.
+
+// For each sample at its return, a brief system call has about this many in the kernel. Fewer than minReturns may be chance.
+const minKernelPerReturn, maxKernelPerReturn, minReturns = 8, 20, 3
+
+// The most seconds that a page fault takes, which is for a huge page. The timer sees only the calls that map and unmap the page.
+const slowestFault, slowestUnmapping = 200e-6, 5e-6
+
+// sharePollingKernel is for the whole job, as one rank has too few samples. It counts samples in two ways, and each falls short:
+// by the returns in a short run, and by what page faults do not explain in a long one.
+func (e *explainer) sharePollingKernel(w world, orClock bool) float64 {
+	var inKernel, returning, unexplained float64
+	inProgram := map[symbols.Address]float64{}
+	for _, r := range w {
+		s := &r.sampled
+		if s.secondsDoing(runsKernel) < minLossShare*e.p.Elapsed {
+			continue
+		}
+		perFault := slowestFault
+		if s.Method == samplingTimer {
+			perFault = slowestUnmapping
+		}
+		unexplained -= float64(s.PageFaults) * perFault / s.secondsPerSample()
+		returning -= s.countDoing(runsFileIO) / minKernelPerReturn
+		for address, count := range s.countsByAddress(runsKernel) {
+			if inKernel += count; orClock || !isClock(s.locate(address).File) {
+				unexplained += count
+			}
+		}
+		for address, count := range s.countsByAddress(runsProgram) {
+			inProgram[s.locate(address)] += count
+		}
+	}
+	for address, count := range inProgram {
+		switch inClock := isClock(address.File); {
+		case inClock && !orClock:
+			unexplained -= maxKernelPerReturn * count
+		case count >= minReturns && (inClock || e.resolver.FollowsSystemCall(address)):
+			returning += count
+		}
+	}
+	return min(1, max(0, unexplained, maxKernelPerReturn*returning)/max(1, inKernel))
+}

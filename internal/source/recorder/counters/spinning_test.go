@@ -1,0 +1,79 @@
+package counters
+
+import (
+	"testing"
+	"unique"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/outlierprobe/outlierprobe/internal/source/recorder/symbols"
+	"github.com/outlierprobe/outlierprobe/profile"
+)
+
+var takingTurns = simulatedJob{0.1, func(step int) int { return step % 2 }}
+
+func TestWhenRanksShareMemory(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(r *Record)
+		shares bool
+	}{
+		"nothing":            {func(*Record) {}, false},
+		"one file":           {func(r *Record) { r.sampled.SharedFiles = [8]uint64{uint64(1 + r.rank), 7} }, true},
+		"a file each":        {func(r *Record) { r.sampled.SharedFiles[0] = uint64(1 + r.rank) }, false},
+		"one inode, 2 hosts": {func(r *Record) { r.sampled.SharedFiles[0], r.machine = 7, uint64(r.rank) }, false},
+		"a segment":          {func(r *Record) { r.flags = flagSharesMemory * uint64(r.rank) }, true},
+		"a locked window":    {func(r *Record) { r.calls = []profile.Call{{Name: "MPI_Win_lock_all"}} }, true},
+		"a fenced window":    {func(r *Record) { r.calls = []profile.Call{{Name: "MPI_Win_fence"}} }, false},
+	} {
+		w := world{{rank: 0}, {rank: 1}}
+		c.change(w[0])
+		c.change(w[1])
+		assert.Equal(t, c.shares, w.sharesMemory(), name)
+	}
+}
+
+// Each rank spends a fifth of the run in the file, and the rest of its running time in OpenMP's runtime or in MPI.
+func TestCodeThatHidesItsLoopsMayPollSharedMemory(t *testing.T) {
+	mayWait := func(path string, flags uint64) float64 {
+		p := takingTurns.explain(func(w world) {
+			for _, r := range w {
+				r.flags = flags
+				r.sampled.mappings[1].file = unique.Make(symbols.File{Path: "/none/libgomp.so.1"})
+				r.sampled.mappings[2].file = unique.Make(symbols.File{Path: path})
+			}
+		})
+		return sum(p.Usage.MayWait) / 2
+	}
+	for _, path := range []string{"/none/python3.13", "[vdso]", "", "/none/gone.so"} {
+		assert.InDelta(t, 20, mayWait(path, flagSharesMemory), 1.5, path)
+		assert.Zero(t, mayWait(path, 0), path)
+		assert.Zero(t, mayWait(path, flagSharesMemory|flagLoopsWork), path)
+	}
+}
+
+// Each rank spends a fifth of the run in the kernel, with no sample at a return from it.
+func TestKernelTimeThatPageFaultsDoNotExplainMayBePolling(t *testing.T) {
+	for name, c := range map[string]struct {
+		method, faults uint64
+		from           string
+		want           float64
+	}{
+		"few faults":            {samplingPerf, 1000, "libc.so.6", 20},
+		"many faults":           {samplingPerf, 200_000, "libc.so.6", 0},
+		"unseen by the timer":   {samplingTimer, 200_000, "libc.so.6", 19},
+		"mapping and unmapping": {samplingTimer, 5_000_000, "libc.so.6", 0},
+		"a CPU clock":           {samplingTimer, 0, "[vdso]", 0},
+	} {
+		p := takingTurns.explain(func(w world) {
+			for _, r := range w {
+				r.sampled.Method, r.sampled.PageFaults, r.sampled.mappings[2].file = c.method, c.faults, unique.Make(symbols.File{Path: c.from})
+				for i, s := range r.sampled.kept {
+					if s.address() == inExtra {
+						r.sampled.kept[i].place = uint64(runsKernel)<<activityShift | inExtra
+					}
+				}
+			}
+		})
+		assert.InDelta(t, c.want, sum(p.Usage.MayWait)/2, 1.5, name)
+	}
+}
