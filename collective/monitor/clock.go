@@ -111,7 +111,7 @@ func (m *Monitor) leave(e entry) {
 	now := m.read(e.clock)
 	inside := now.onClock.minus(e.onClock)
 	e.clock.stood.Add(int64(inside.total))
-	if inside.offCPU > 0 {
+	if inside.offCPU > 0 || inside.queued > 0 {
 		e.clock.mu.Lock()
 		e.clock.crowded.parts = e.clock.crowded.parts.minus(inside)
 		e.clock.mu.Unlock()
@@ -144,7 +144,7 @@ func (m *Monitor) outsideOfComm(now reading) span {
 	outside, idle := now.onClock.minus(m.log.onClock), time.Duration(m.background.idle.Swap(0))
 	// A rank that stayed off the CPU after the last call was not waiting for that, but for a file or the like, unless for a core.
 	if idle > 0 && (m.sharesCores && m.hasOwnProcess || now.elapsed-m.rankCPU(processClock)-time.Duration(m.background.offCPU.Load()) < idle/16) {
-		return outside.minus(span{idle, idle, idle, idle})
+		return outside.minus(span{total: idle, offCPU: idle, asleep: idle, parked: idle})
 	}
 	return outside
 }

@@ -30,30 +30,33 @@ type span struct {
 	offCPU time.Duration // in which the goroutine was blocked or queued
 	asleep time.Duration // of that, the least that it was blocked: other goroutines cannot have held all cores for longer
 	parked time.Duration // how long it was seen blocked. That is too long, as Go wakes no sleeper while others hold the cores.
+	queued time.Duration // beside the total: how long the kernel kept it from a core, while it held one of Go's processors
 }
 
 func (s *span) add(t span) {
-	*s = span{s.total + t.total, s.offCPU + t.offCPU, s.asleep + t.asleep, s.parked + t.parked}
+	*s = span{s.total + t.total, s.offCPU + t.offCPU, s.asleep + t.asleep, s.parked + t.parked, s.queued + t.queued}
 }
 
 func (s span) minus(t span) span {
-	return span{max(s.total-t.total, 0), max(s.offCPU-t.offCPU, 0), max(s.asleep-t.asleep, 0), max(s.parked-t.parked, 0)}
+	return span{max(s.total-t.total, 0), max(s.offCPU-t.offCPU, 0), max(s.asleep-t.asleep, 0), max(s.parked-t.parked, 0), max(s.queued-t.queued, 0)}
 }
 
 // sharedSpan is a span to which many goroutines add.
-type sharedSpan struct{ total, offCPU, asleep, parked atomic.Int64 }
+type sharedSpan struct{ total, offCPU, asleep, parked, queued atomic.Int64 }
 
 func (s *sharedSpan) add(t span) {
 	s.total.Add(int64(t.total))
-	if t.offCPU > 0 {
+	if t.offCPU > 0 || t.queued > 0 {
 		s.offCPU.Add(int64(t.offCPU))
 		s.asleep.Add(int64(t.asleep))
 		s.parked.Add(int64(t.parked))
+		s.queued.Add(int64(t.queued))
 	}
 }
 
 func (s *sharedSpan) load() span {
-	return span{time.Duration(s.total.Load()), time.Duration(s.offCPU.Load()), time.Duration(s.asleep.Load()), time.Duration(s.parked.Load())}
+	of := func(part *atomic.Int64) time.Duration { return time.Duration(part.Load()) }
+	return span{of(&s.total), of(&s.offCPU), of(&s.asleep), of(&s.parked), of(&s.queued)}
 }
 
 // crowdedClock adds up the parts of a goroutine's span.
@@ -121,6 +124,7 @@ func (c *crowdedClock) advance(m *Monitor, isOwner bool) (queued time.Duration) 
 	c.allQueued = time.Duration(allQueued.Add(int64(queued)))
 	crowded := max(c.processCPU-last.processCPU-ownCPU+c.allQueued-last.allQueued-queued, 0) / time.Duration(m.cores)
 	c.parts.offCPU += total - ownCPU
+	c.parts.queued += queued
 	if c.mayHaveSlept(ownCPU, queued) {
 		c.parts.asleep += max(total-ownCPU-crowded, 0)
 	}
@@ -183,14 +187,14 @@ func (s spans) work(cores int) column {
 	if s == nil {
 		return nil
 	}
-	var blocked, onCPU time.Duration
+	var blocked, held time.Duration
 	leastOffCPU := time.Duration(math.MaxInt64)
 	for _, rank := range s {
 		blocked, leastOffCPU = max(blocked, rank.asleep), min(leastOffCPU, rank.offCPU)
-		onCPU += rank.total - rank.offCPU
+		held += rank.total - rank.offCPU + rank.queued
 	}
-	// What the ranks' own CPU time does not explain, they have waited for goroutines that work for them.
-	blocked = max(blocked, leastOffCPU-onCPU/time.Duration(cores))
+	// What the ranks' own hold on the cores does not explain, they have waited for goroutines that work for them.
+	blocked = max(blocked, leastOffCPU-held/time.Duration(cores))
 	work := make(column, len(s))
 	for i, rank := range s {
 		work[i] = max(rank.total-max(rank.offCPU-blocked, 0), 0).Seconds()

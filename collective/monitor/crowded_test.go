@@ -27,11 +27,12 @@ func TestOnlyWhatTheRunQueueCannotExplainIsWork(t *testing.T) {
 		measured spans
 		want     column
 	}{
-		"one of three equal ranks is queued": {spans{{s, 0, 0, 0}, {2 * s, s, 0, 0}, {s, 0, 0, 0}}, column{1, 1, 1}},
-		"a queued rank hides no slow one":    {spans{{2 * s, 0, 0, 0}, {2 * s, s, 0, 0}, {s, 0, 0, 0}}, column{2, 1, 1}},
-		"all may sleep as long as one does":  {spans{{2 * s, s, 0, 0}, {3 * s, 2 * s, 0, 0}, {2 * s, s, s, 0}}, column{2, 2, 2}},
-		"only one sleeps":                    {spans{{s, 0, 0, 0}, {2 * s, s, 0, 0}, {4 * s, 3 * s, 3 * s, 0}}, column{1, 2, 4}},
-		"other goroutines do the work":       {spans{{2 * s, 2 * s, 0, 0}, {3 * s, 3 * s, 0, 0}, {4 * s, 4 * s, 0, 0}}, column{2, 2, 2}},
+		"one of three equal ranks is queued": {spans{{s, 0, 0, 0, 0}, {2 * s, s, 0, 0, 0}, {s, 0, 0, 0, 0}}, column{1, 1, 1}},
+		"a queued rank hides no slow one":    {spans{{2 * s, 0, 0, 0, 0}, {2 * s, s, 0, 0, 0}, {s, 0, 0, 0, 0}}, column{2, 1, 1}},
+		"all may sleep as long as one does":  {spans{{2 * s, s, 0, 0, 0}, {3 * s, 2 * s, 0, 0, 0}, {2 * s, s, s, 0, 0}}, column{2, 2, 2}},
+		"only one sleeps":                    {spans{{s, 0, 0, 0, 0}, {2 * s, s, 0, 0, 0}, {4 * s, 3 * s, 3 * s, 0, 0}}, column{1, 2, 4}},
+		"other goroutines do the work":       {spans{{2 * s, 2 * s, 0, 0, 0}, {3 * s, 3 * s, 0, 0, 0}, {4 * s, 4 * s, 0, 0, 0}}, column{2, 2, 2}},
+		"the host starves them all":          {spans{{4 * s, 3 * s, 0, 0, 2 * s}, {4 * s, 3 * s, 0, 0, 2 * s}, {5 * s, 3 * s, 0, 0, 2 * s}}, column{1, 1, 2}},
 	} {
 		assert.Equal(t, test.want, test.measured.work(2), name)
 	}
@@ -39,9 +40,9 @@ func TestOnlyWhatTheRunQueueCannotExplainIsWork(t *testing.T) {
 
 func TestOneLongSleepExcusesNoLaterWaiting(t *testing.T) {
 	const s = time.Second
-	before := &columns{measured: spans{{9 * s, 9 * s, 9 * s, 0}, {}}}
+	before := &columns{measured: spans{{9 * s, 9 * s, 9 * s, 0, 0}, {}}}
 	before.settle(nil, 1)
-	now := &columns{measured: spans{{10 * s, 9 * s, 9 * s, 0}, {2 * s, s, 0, 0}}}
+	now := &columns{measured: spans{{10 * s, 9 * s, 9 * s, 0, 0}, {2 * s, s, 0, 0, 0}}}
 	now.settle(before, 1)
 	assert.Equal(t, column{10, 1}, now.compute)
 }
@@ -94,8 +95,6 @@ func crowd(t *testing.T, step func(m *Monitor, rank int)) (v *Verdict, p *profil
 	return v, p
 }
 
-// Other load on the machine adds the same to all ranks, so the test goes by their differences.
-// Enough of it evens out their ratio, and only then may the verdict be left open.
 func TestWaitingOnTheRunQueueIsNotCompute(t *testing.T) {
 	const work = 30 * time.Millisecond
 	for _, timed := range []bool{false, true} {
@@ -103,15 +102,13 @@ func TestWaitingOnTheRunQueueIsNotCompute(t *testing.T) {
 			if timed {
 				defer m.Start().Stop()
 			}
-			compute(work * time.Duration(1+4*(rank/7)))
+			compute(work * time.Duration(1+rank/7))
 			assert.NoError(t, collective.Agree(m.Comm(), nil))
 		})
 		loads := p.Values(profile.Compute)
-		a, err := profile.Analyze(p, profile.Options{})
-		require.NoError(t, err)
-		assert.False(t, a.Imbalanced && !a.Complete, p.Interrupted)
-		assert.Greater(t, slices.Min(loads), 0.9*work.Seconds())
-		assert.InDelta(t, 4*work.Seconds(), loads[7]-slices.Max(loads[:7]), work.Seconds()/3)
+		assert.Empty(t, p.Interrupted)
+		assert.InEpsilon(t, work.Seconds(), slices.Min(loads), 1.0/3)
+		assert.InDelta(t, work.Seconds(), loads[7]-slices.Max(loads[:7]), work.Seconds()/3)
 		assert.Less(t, slices.Min(loads), p.Elapsed-3*work.Seconds())
 	}
 }

@@ -34,6 +34,7 @@ func (m *Monitor) encodeReport() (report []byte, fault error) {
 		appendIf(true, int64(s.offCPU))
 		appendIf(true, int64(s.asleep))
 		appendIf(true, int64(s.parked))
+		appendIf(true, int64(s.queued))
 	}
 	isTimed := slices.ContainsFunc(m.phases, func(p *Phase) bool { return p.timed.Load() })
 	appendIf(true, int64(m.log.elapsed))
@@ -131,7 +132,7 @@ func (r *reports) decode(rank int, report *bytes.Buffer) error {
 		return total
 	}
 	nextTime := func() time.Duration { return time.Duration(next()) }
-	nextSpan := func() span { return span{nextTime(), nextTime(), nextTime(), nextTime()} }
+	nextSpan := func() span { return span{nextTime(), nextTime(), nextTime(), nextTime(), nextTime()} }
 	r.elapsed = max(r.elapsed, float64(next())*nanosecond)
 	for _, c := range []*column{&r.cpu, &r.threadCPU, &r.whole.waited} {
 		c.add(rank, r.ranks, next(), nanosecond)
