@@ -85,6 +85,7 @@ func (s *runSuite) testPlantedCauses(t *testing.T) {
 	}{
 		{"sleep", profile.CauseSleep, "nanosleep"}, {"write", profile.CauseIO, ""}, {"mpiio", profile.CauseIO, "MPI_File_write_at"},
 		{"lock", profile.CauseLock, ""}, {"spin", profile.CauseLock, "pthread_spin_lock"}, {"thread", profile.CauseCompute, "extra_work"},
+		{"+pages", profile.CauseCompute, "the kernel"}, // up to the end of the run
 		{"compute +noperf", profile.CauseCompute, "extra_work"}, {"write +noperf", profile.CauseIO, ""},
 	} {
 		t.Run(c.words, func(t *testing.T) {

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -100,6 +101,12 @@ static void act(const char *word) {
     if (!strcmp(word, "naps")) FOR_A_STEP { SPIN(1e-6); check(nanosleep(&(struct timespec){0, 1000}, NULL) == 0, "nap"); }
 }
 
+// Hardly leaves the kernel for half a second.
+static void fill_pages(void) {
+    for (double end = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.5; seconds(CLOCK_THREAD_CPUTIME_ID) < end;)
+        check(munmap(mmap(NULL, 1 << 25, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), 1 << 25) == 0, "mmap");
+}
+
 // As a service manager's filter does, this one kills a process that asks for perf events.
 static void forbid_perf_events(void) {
     struct sock_filter rules[] = {
@@ -168,6 +175,7 @@ int main(int argc, char **argv) {
         }
         MPI_Barrier(MPI_COMM_WORLD); // where the others wait
     }
+    if (slow && has(words, "+pages")) fill_pages();
     for (int i = 0; slow && words[i]; i++) printf("%s %f\n", words[i], spent[i]);
     fflush(stdout);
     check(!has(words, "+profiler") || own_samples > 0, "its own profiler");

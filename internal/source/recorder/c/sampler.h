@@ -52,6 +52,7 @@ struct known_thread {
     int slot; // or NO_SLOT
     bool listed, is_worker, is_busy;
     uint64_t cpu_nanos;
+    struct stretch unsampled;          // its CPU time since the last collection that had a sample
     struct thread_io io;               // as last read
     uint64_t file_io_credit;           // nanoseconds of kernel time that reads and writes can explain
     uint64_t user_nanos, ticked_nanos; // by the scheduler's ticks, without and with kernel time

@@ -111,8 +111,30 @@ void list_threads(void) {
     samples->threads_per_core = count_threads_per_core();
 }
 
+// An unprivileged process cannot see what the kernel does for it. Kernel time is taken for file I/O as far as
+// the thread's reads and writes explain it. A call may be counted a beat before its time is, so the credit fades slowly.
+static void keep_stretches(struct known_thread *t, struct stretch *stretches, int count) {
+    uint64_t kernel_nanos = 0;
+    for (int i = 0; i < count; i++)
+        if (stretches[i].activity == RUNS_KERNEL) kernel_nanos += stretches[i].nanos;
+    t->file_io_credit = t->file_io_credit / 2 + (kernel_nanos ? new_file_io_cost(t) : 0);
+    double file_share = t->file_io_credit >= kernel_nanos ? 1 : (double)t->file_io_credit / kernel_nanos;
+    for (int i = 0; i < count; i++) {
+        struct stretch s = stretches[i];
+        if (s.activity == RUNS_KERNEL) {
+            uint64_t file_nanos = file_share * s.nanos;
+            keep_samples((struct stretch){RUNS_FILE_IO, s.address, file_nanos, s.from, s.to});
+            s.nanos -= file_nanos;
+        }
+        keep_samples(s);
+    }
+}
+
 static void detach_thread(const struct source *source, struct known_thread *t) {
     if (t->slot == NO_SLOT) return;
+    // Perf events show time in the kernel only at the next sample, which will not come.
+    if (samples->method == SAMPLING_PERF && t->unsampled.nanos > sample_interval_nanos) keep_stretches(t, &t->unsampled, 1);
+    t->unsampled.nanos = 0;
     source->detach(t->slot);
     slot_is_taken[t->slot] = false;
     advance_mark(&t->ticked_nanos, t->id, TICKED_TIME);
@@ -147,25 +169,6 @@ void attach_busy_threads(const struct source *source) {
     }
 }
 
-// An unprivileged process cannot see what the kernel does for it. Kernel time is taken for file I/O as far as
-// the thread's reads and writes explain it. A call may be counted a beat before its time is, so the credit fades slowly.
-static void keep_stretches(struct known_thread *t, struct stretch *stretches, int count) {
-    uint64_t kernel_nanos = 0;
-    for (int i = 0; i < count; i++)
-        if (stretches[i].activity == RUNS_KERNEL) kernel_nanos += stretches[i].nanos;
-    t->file_io_credit = t->file_io_credit / 2 + (kernel_nanos ? new_file_io_cost(t) : 0);
-    double file_share = t->file_io_credit >= kernel_nanos ? 1 : (double)t->file_io_credit / kernel_nanos;
-    for (int i = 0; i < count; i++) {
-        struct stretch s = stretches[i];
-        if (s.activity == RUNS_KERNEL) {
-            uint64_t file_nanos = file_share * s.nanos;
-            keep_samples((struct stretch){RUNS_FILE_IO, s.address, file_nanos, s.from, s.to});
-            s.nanos -= file_nanos;
-        }
-        keep_samples(s);
-    }
-}
-
 // Of a thread without a source, only the split between the program and the kernel is known.
 static int estimate_stretches(struct known_thread *t, uint64_t used, uint64_t from, uint64_t to, struct stretch *out) {
     uint64_t ticked = advance_mark(&t->ticked_nanos, t->id, TICKED_TIME), user = advance_mark(&t->user_nanos, t->id, TICKED_USER_TIME);
@@ -180,8 +183,13 @@ static uint64_t collect_from_thread(const struct source *source, struct known_th
     uint64_t used = advance_mark(&t->cpu_nanos, t->id, EXACT_TIME);
     t->is_busy = used >= BUSY_NANOS;
     t->is_worker |= t->is_busy && t->cpu_nanos >= WORKER_NANOS && nanos_between(from, to) < 4.0 * used;
-    if (t->slot != NO_SLOT) keep_stretches(t, stretches, source->drain(t->slot, stretches));
-    else if (used) keep_stretches(t, stretches, estimate_stretches(t, used, from, to, stretches));
+    if (t->slot != NO_SLOT) {
+        int count = source->drain(t->slot, stretches);
+        keep_stretches(t, stretches, count);
+        t->unsampled = (struct stretch){RUNS_KERNEL, 0, count ? 0 : t->unsampled.nanos + used, t->unsampled.nanos ? t->unsampled.from : from, to};
+    } else if (used) {
+        keep_stretches(t, stretches, estimate_stretches(t, used, from, to, stretches));
+    }
     return used;
 }
 
