@@ -10,8 +10,8 @@ static int mpi_stem_count;
 static uint64_t shared_files[SHARED_FILES];
 static bool surely_shares;
 
-// These may appear at any time: Open MPI's windows, file pointers and their locks, NCCL's rings, and those of package collective.
-static const char *const other_owners[] = {"/osc_", "_cid-", "/sem.OMPIO", "/nccl-", "/memfd:outlierprobe-"};
+// These may appear at any time: Open MPI's windows, file pointers and their locks, NCCL's rings, those of package collective, and the counters.
+static const char *const other_owners[] = {"/osc_", "_cid-", "/sem.OMPIO", "/nccl-", "/memfd:outlierprobe-", ".counters"};
 
 // Returns the file's name if the mapping may be the program's own shared memory. Devices and anonymous memory are not.
 static const char *shared_file(const struct mapping *m) {
