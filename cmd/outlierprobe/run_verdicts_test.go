@@ -133,11 +133,11 @@ func (v verdictSuite) testWaitsOutside(t *testing.T) {
 	}
 }
 
-// Work that only reads the clock would pass for waiting, if the ranks had anything to poll.
+// Work that only reads the clock would pass for waiting, if the ranks had anything to poll. Page faults are no polls.
 func (v verdictSuite) testNothingToPoll(t *testing.T) {
-	for _, memory := range []string{"none", "files", "fenced"} {
-		a, report := v.judged(t, 2, v.outside, "even "+memory)
-		assert.Zero(t, a.Timing.MayWait, "%s: %s", memory, report)
+	for _, job := range []string{"even none", "even files", "even fenced", "pages none"} {
+		a, report := v.judged(t, 2, v.outside, job)
+		assert.Zero(t, a.Timing.MayWait, "%s: %s", job, report)
 	}
 	r := v.trial(t, profiled("--polls", "work", "--", v.mpirun, "-n", "2", v.outside, "even", "window")...)
 	assert.Zero(t, verdictOn(t, r.succeed()).Timing.MayWait, r.stderr.String())

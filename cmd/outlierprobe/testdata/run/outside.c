@@ -1,5 +1,5 @@
 // Two ranks work in turn, and wait for theirs with no call of MPI. The arguments say how, and in what memory the turn is kept.
-// With "even" they work at the same time, in a loop that only reads the clock.
+// With "even" they work at the same time, in a loop that only reads the clock, and with "pages" in one that only fills new memory.
 #include <fcntl.h>
 #include <mpi.h>
 #include <poll.h>
@@ -71,6 +71,9 @@ int main(int argc, char **argv) {
     for (int turn = 0; turn < 2; turn++) {
         if (IS(how, "even")) {
             for (double end = MPI_Wtime() + 0.3; MPI_Wtime() < end;) continue;
+        } else if (IS(how, "pages")) {
+            for (double end = MPI_Wtime() + 0.3; MPI_Wtime() < end;)
+                munmap(mmap(NULL, 1 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), 1 << 20);
         } else if (turn == rank) {
             compute(0.6);
             ++*done;

@@ -38,13 +38,17 @@ void keep_samples(struct stretch s) {
     for (uint64_t i = 0; i < count; i++) keep_sample(s.to - (uint64_t)((count - i - 0.5) * step), s.activity, s.address);
 }
 
-static uint64_t new_page_faults(void) {
-    static uint64_t counted;
+// A huge page takes longest. The timer sees no faults, but only the calls that map and unmap their pages.
+// As for files, the credit fades slowly.
+static void count_time_in_calls(void) {
+    enum { SLOWEST_FAULT_NANOS = 200000, SLOWEST_UNMAPPING_NANOS = 5000 };
+    static uint64_t counted, credit, counted_nanos;
     struct rusage usage;
-    if (getrusage(RUSAGE_SELF, &usage) != 0) return 0;
-    uint64_t before = counted;
-    counted = usage.ru_minflt + usage.ru_majflt;
-    return counted - before;
+    if (getrusage(RUSAGE_SELF, &usage) != 0) return;
+    uint64_t faults = usage.ru_minflt + usage.ru_majflt, kernel_nanos = usage.ru_stime.tv_sec * UINT64_C(1000000000) + usage.ru_stime.tv_usec * 1000;
+    credit = credit / 2 + (counted ? faults - counted : 0) * (samples->method == SAMPLING_TIMER ? SLOWEST_UNMAPPING_NANOS : SLOWEST_FAULT_NANOS);
+    if (counted) samples->call_nanos += ticks_between(counted_nanos + credit, kernel_nanos);
+    counted = faults, counted_nanos = kernel_nanos;
 }
 
 void sampler_start(const struct snapshots *own) {
@@ -60,7 +64,7 @@ void sampler_start(const struct snapshots *own) {
         list_threads();
         has_used_disk();
         new_blocks();
-        new_page_faults();
+        count_time_in_calls();
         advance_mark(&looked_cpu_nanos, known_threads[0].id, EXACT_TIME);
         collected_ticks = looked_ticks = ticks();
         collected_process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID);
@@ -74,7 +78,7 @@ static void collect_samples(void) {
     uint64_t now = ticks(), process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID), used = process_nanos - collected_process_nanos;
     uint64_t seen = collect_from_threads(sample_source, collected_ticks, now);
     samples->cpu_nanos += used;
-    samples->page_faults += new_page_faults();
+    count_time_in_calls();
     uint64_t site = main_snapshots ? __atomic_load_n(&main_snapshots->now.site, __ATOMIC_RELAXED) : 0;
     if (site) want_object_at(site);
 

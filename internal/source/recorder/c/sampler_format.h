@@ -31,7 +31,7 @@ struct sample { uint64_t ticks, place; }; // the place is an address, with the a
 
 struct samples {
     uint64_t method, period_nanos, taken;
-    uint64_t cpu_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core, page_faults;
+    uint64_t cpu_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core, call_nanos;
     uint64_t cpus[64], shared_files[SHARED_FILES];
     struct sample kept[];
 };

@@ -44,8 +44,8 @@ static uint64_t new_file_io_cost(struct known_thread *t) {
     t->io = io;
     uint64_t bytes = ticks_between(before.read + before.written, io.read + io.written);
     uint64_t calls = ticks_between(before.reads + before.writes, io.reads + io.writes);
-    // A call that moves nothing only polls.
-    return bytes * NANOS_PER_FILE_BYTE + (calls < bytes ? calls : bytes) * NANOS_PER_FILE_CALL;
+    // Calls that mostly move nothing only poll.
+    return bytes * NANOS_PER_FILE_BYTE + (calls <= bytes ? calls : 0) * NANOS_PER_FILE_CALL;
 }
 
 static struct known_thread *know_thread(pid_t id) {

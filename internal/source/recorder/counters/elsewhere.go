@@ -29,7 +29,7 @@ func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 	allBusy, polled := sum(busy), e.channels(w)
 	for _, r := range w {
 		s, blocked := &r.sampled, seconds[r.rank]
-		running := e.secondsSpinning(s, polled)
+		running := e.secondsSpinning(r, polled)
 		if s.hasMapped(symbols.File.CommunicatesBesideMPI) {
 			running += s.secondsCommunicating()
 		} else {

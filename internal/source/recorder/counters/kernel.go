@@ -7,11 +7,11 @@ import "github.com/outlierprobe/outlierprobe/internal/source/recorder/symbols"
 // For each sample at its return, a brief system call has about this many in the kernel. Fewer than minReturns may be chance.
 const minKernelPerReturn, maxKernelPerReturn, minReturns = 8, 20, 3
 
-// The most seconds that a page fault takes, which is for a huge page. The timer sees only the calls that map and unmap the page.
-const slowestFault, slowestUnmapping = 200e-6, 5e-6
+// A parallel file system or a terminal may take this many times as long as the recorder allows for a read or a write.
+const slowFileFactor = 20
 
 // sharePollingKernel is for the whole job, as one rank has too few samples. It counts samples in two ways, and each falls short:
-// by the returns in a short run, and by what page faults do not explain in a long one.
+// by the returns in a short run, and by what page faults do not explain where those never cease.
 func (e *explainer) sharePollingKernel(w world, orClock bool) float64 {
 	var inKernel, returning, unexplained float64
 	inProgram := map[symbols.Address]float64{}
@@ -20,15 +20,11 @@ func (e *explainer) sharePollingKernel(w world, orClock bool) float64 {
 		if s.secondsDoing(runsKernel) < minLossShare*e.p.Elapsed {
 			continue
 		}
-		perFault := slowestFault
-		if s.Method == samplingTimer {
-			perFault = slowestUnmapping
-		}
-		unexplained -= float64(s.PageFaults) * perFault / s.secondsPerSample()
+		unexplained += 1e-9*float64(s.CallNanos)/s.secondsPerSample() - slowFileFactor*s.countDoing(runsFileIO)
 		returning -= s.countDoing(runsFileIO) / minKernelPerReturn
 		for address, count := range s.countsByAddress(runsKernel) {
-			if inKernel += count; orClock || !isClock(s.locate(address).File) {
-				unexplained += count
+			if inKernel += count; !orClock && isClock(s.locate(address).File) {
+				unexplained -= count
 			}
 		}
 		for address, count := range s.countsByAddress(runsProgram) {

@@ -56,7 +56,7 @@ type samplesHead struct {
 	TimesBlocked   uint64 // that thread, up to the last time that it was seen asleep
 	Threads        uint64 // the most that there were at once, without MPI's own
 	ThreadsPerCore uint64
-	PageFaults     uint64     // of the process, since MPI started
+	CallNanos      uint64     // the least time in system calls: that in the kernel which page faults cannot explain
 	CPUs           [64]uint64 // a bit for each CPU that any of the threads may run on
 	SharedFiles    [8]uint64  // the inodes of files that the program has mapped for writing, and then zeros
 }

@@ -14,6 +14,9 @@ const blockBytes, minBlockShare, minBlockSamples = 128, 0.01, 4
 // A loop that only calls a small function gets few samples itself: at least this share of that.
 const minCallerShare = 0.1
 
+// An interpreter takes up to this many times as long to make a system call as the kernel does to answer it.
+const maxInterpretedPerPoll = 5
+
 var (
 	// After these calls, another rank can change a rank's memory while that makes no call of MPI.
 	opensMemory = []string{"MPI_Win_allocate_shared", "MPI_Win_allocate_shared_c", "MPI_Win_lock", "MPI_Win_lock_all"}
@@ -56,10 +59,15 @@ func (w world) sharesMemory() bool {
 }
 
 // secondsSpinning returns the time in loops that may wait for another rank.
-func (e *explainer) secondsSpinning(s *sampled, c channels) float64 {
-	inLoops := e.secondsInLoops(s, c.sharedMemory)
-	seconds := inLoops[symbols.Spins] + c.kernelShare*s.secondsDoing(runsKernel)
-	if !c.sharedMemory { // the rank's other threads may be the ones that spin, or that are waited for
+func (e *explainer) secondsSpinning(r *Record, c channels) float64 {
+	s := &r.sampled
+	inLoops, polling := e.secondsInLoops(s, c.sharedMemory), c.kernelShare*s.secondsDoing(runsKernel)
+	seconds := inLoops[symbols.Spins] + polling
+	if !c.sharedMemory {
+		if own := polling - r.whole.mpi; own > 0 { // MPI polls the kernel too
+			seconds += min(s.secondsIn(hidesLoops), maxInterpretedPerPoll*own)
+		}
+		// The rank's other threads may be the ones that spin, or that are waited for.
 		return max(0, seconds-s.otherThreadsCPU())
 	}
 	if !s.hasAddresses() {

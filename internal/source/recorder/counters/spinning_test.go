@@ -54,19 +54,17 @@ func TestCodeThatHidesItsLoopsMayPollSharedMemory(t *testing.T) {
 // Each rank spends a fifth of the run in the kernel, with no sample at a return from it.
 func TestKernelTimeThatPageFaultsDoNotExplainMayBePolling(t *testing.T) {
 	for name, c := range map[string]struct {
-		method, faults uint64
-		from           string
-		want           float64
+		callNanos uint64
+		from      string
+		want      float64
 	}{
-		"few faults":            {samplingPerf, 1000, "libc.so.6", 20},
-		"many faults":           {samplingPerf, 200_000, "libc.so.6", 0},
-		"unseen by the timer":   {samplingTimer, 200_000, "libc.so.6", 19},
-		"mapping and unmapping": {samplingTimer, 5_000_000, "libc.so.6", 0},
-		"a CPU clock":           {samplingTimer, 0, "[vdso]", 0},
+		"few faults":  {19e9, "libc.so.6", 19},
+		"many faults": {0, "libc.so.6", 0},
+		"a CPU clock": {20e9, "[vdso]", 0},
 	} {
 		p := takingTurns.explain(func(w world) {
 			for _, r := range w {
-				r.sampled.Method, r.sampled.PageFaults, r.sampled.mappings[2].file = c.method, c.faults, unique.Make(symbols.File{Path: c.from})
+				r.sampled.CallNanos, r.sampled.mappings[2].file = c.callNanos, unique.Make(symbols.File{Path: c.from})
 				for i, s := range r.sampled.kept {
 					if s.address() == inExtra {
 						r.sampled.kept[i].place = uint64(runsKernel)<<activityShift | inExtra
@@ -76,4 +74,20 @@ func TestKernelTimeThatPageFaultsDoNotExplainMayBePolling(t *testing.T) {
 		})
 		assert.InDelta(t, c.want, sum(p.Usage.MayWait)/2, 1.5, name)
 	}
+}
+
+// Each rank spends a fifth of the run in an interpreter, and a tenth of that in the kernel.
+func TestAnInterpreterThatPollsTheKernelTakesLongerThanItsCalls(t *testing.T) {
+	p := takingTurns.explain(func(w world) {
+		for _, r := range w {
+			r.whole.mpi, r.sampled.CallNanos, r.sampled.mappings[2].file = 0, 2e9, unique.Make(symbols.File{Path: "python3"})
+			r.sampled.mappings[0].file = unique.Make(symbols.File{Path: "/none/libgomp.so.1"})
+			for i, s := range r.sampled.kept {
+				if s.address() == inExtra && i%10 == 0 {
+					r.sampled.kept[i].place = uint64(runsKernel) << activityShift
+				}
+			}
+		}
+	})
+	assert.InDelta(t, 2+2*maxInterpretedPerPoll, sum(p.Usage.MayWait)/2, 1.5)
 }
