@@ -95,6 +95,7 @@ func crowd(t *testing.T, step func(m *Monitor, rank int)) (v *Verdict, p *profil
 	return v, p
 }
 
+// A pause of the whole process adds the same to all ranks, so the test goes by their differences.
 func TestWaitingOnTheRunQueueIsNotCompute(t *testing.T) {
 	const work = 30 * time.Millisecond
 	for _, timed := range []bool{false, true} {
@@ -102,13 +103,13 @@ func TestWaitingOnTheRunQueueIsNotCompute(t *testing.T) {
 			if timed {
 				defer m.Start().Stop()
 			}
-			compute(work * time.Duration(1+rank/7))
+			compute(work * time.Duration(1+4*(rank/7)))
 			assert.NoError(t, collective.Agree(m.Comm(), nil))
 		})
 		loads := p.Values(profile.Compute)
 		assert.Empty(t, p.Interrupted)
-		assert.InEpsilon(t, work.Seconds(), slices.Min(loads), 1.0/3)
-		assert.InDelta(t, work.Seconds(), loads[7]-slices.Max(loads[:7]), work.Seconds()/3)
+		assert.Greater(t, slices.Min(loads), 0.9*work.Seconds())
+		assert.InDelta(t, 4*work.Seconds(), loads[7]-slices.Max(loads[:7]), work.Seconds()/3)
 		assert.Less(t, slices.Min(loads), p.Elapsed-3*work.Seconds())
 	}
 }
