@@ -86,7 +86,7 @@ static void collect_samples(void) {
     static int64_t unseen_nanos;
     unseen_nanos += used - seen;
     if (unseen_nanos > SAMPLE_PERIOD_NANOS / 4) {
-        keep_samples((struct stretch){RUNS_UNSEEN, 0, unseen_nanos, collected_ticks, now});
+        keep_samples((struct stretch){RUNS_UNSEEN | OF_OTHER_THREAD, 0, unseen_nanos, collected_ticks, now});
         unseen_nanos = 0;
         list_threads();
     }

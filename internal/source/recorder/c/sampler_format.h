@@ -25,6 +25,8 @@ enum activity {
     BLOCKED_ON_CHILD,
 };
 
+enum { OF_OTHER_THREAD = 0x80 }; // added to the activity of all but the thread that started MPI
+
 enum { ACTIVITY_SHIFT = 56, BUILD_ID_BYTES = 32, SHARED_FILES = 8 };
 
 struct sample { uint64_t ticks, place; }; // the place is an address, with the activity in its top byte

@@ -118,14 +118,16 @@ static void keep_stretches(struct known_thread *t, struct stretch *stretches, in
     for (int i = 0; i < count; i++)
         if (stretches[i].activity == RUNS_KERNEL) kernel_nanos += stretches[i].nanos;
     t->file_io_credit = t->file_io_credit / 2 + (kernel_nanos ? new_file_io_cost(t) : 0);
+    unsigned whose = t == known_threads ? 0 : OF_OTHER_THREAD;
     double file_share = t->file_io_credit >= kernel_nanos ? 1 : (double)t->file_io_credit / kernel_nanos;
     for (int i = 0; i < count; i++) {
         struct stretch s = stretches[i];
         if (s.activity == RUNS_KERNEL) {
             uint64_t file_nanos = file_share * s.nanos;
-            keep_samples((struct stretch){RUNS_FILE_IO, s.address, file_nanos, s.from, s.to});
+            keep_samples((struct stretch){RUNS_FILE_IO | whose, s.address, file_nanos, s.from, s.to});
             s.nanos -= file_nanos;
         }
+        s.activity |= whose;
         keep_samples(s);
     }
 }

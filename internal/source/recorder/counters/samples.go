@@ -70,9 +70,10 @@ type sample struct {
 const (
 	sampleBytes   = 16
 	activityShift = 56
+	ofOtherThread = 1 << 63 // than the one that started MPI
 )
 
-func (s sample) activity() activity { return activity(s.place >> activityShift) }
+func (s sample) activity() activity { return activity(s.place &^ ofOtherThread >> activityShift) }
 func (s sample) address() uint64    { return s.place & (1<<activityShift - 1) }
 
 // objectHead is followed by the file's path.
@@ -183,6 +184,14 @@ func (s *sampled) secondsIn(isWanted func(symbols.File) bool) (seconds float64) 
 		}
 	}
 	return seconds
+}
+
+// ofMainThread returns the samples of the thread that started MPI.
+func (s *sampled) ofMainThread() *sampled {
+	own := *s
+	own.kept = slices.DeleteFunc(slices.Clone(s.kept), func(k sample) bool { return k.place&ofOtherThread != 0 })
+	own.Taken, own.PeriodNanos = uint64(len(own.kept)), uint64(1e9*s.secondsPerSample())
+	return &own
 }
 
 // hasAddresses says whether running threads were sampled.

@@ -58,22 +58,21 @@ func (w world) sharesMemory() bool {
 	return false
 }
 
-// secondsSpinning returns the time in loops that may wait for another rank.
+// secondsSpinning returns the time in loops that may wait for another rank. It leaves out other threads, whose pools spin when idle.
 func (e *explainer) secondsSpinning(r *Record, c channels) float64 {
-	s := &r.sampled
+	s := r.sampled.ofMainThread()
 	inLoops, polling := e.secondsInLoops(s, c.sharedMemory), c.kernelShare*s.secondsDoing(runsKernel)
 	seconds := inLoops[symbols.Spins] + polling
-	if !c.sharedMemory {
-		if own := polling - r.whole.mpi; own > 0 { // MPI polls the kernel too
-			seconds += min(s.secondsIn(hidesLoops), maxInterpretedPerPoll*own)
+	if c.sharedMemory {
+		if !s.hasAddresses() {
+			seconds += s.secondsDoing(runsUnseen)
 		}
-		// The rank's other threads may be the ones that spin, or that are waited for.
-		return max(0, seconds-s.otherThreadsCPU())
+		return seconds + inLoops[symbols.Idles] + s.secondsIn(hidesLoops)
 	}
-	if !s.hasAddresses() {
-		seconds += s.secondsDoing(runsUnseen)
+	if own := polling - r.whole.mpi; own > 0 { // MPI polls the kernel too
+		seconds += min(s.secondsIn(hidesLoops), maxInterpretedPerPoll*own)
 	}
-	return seconds + inLoops[symbols.Idles] + s.secondsIn(hidesLoops)
+	return max(0, seconds-s.otherThreadsCPU()) // those may be what it waits for
 }
 
 func isClock(f symbols.File) bool { return f.Path == "[vdso]" }

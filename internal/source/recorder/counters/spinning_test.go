@@ -34,10 +34,13 @@ func TestWhenRanksShareMemory(t *testing.T) {
 
 // Each rank spends a fifth of the run in the file, and the rest of its running time in OpenMP's runtime or in MPI.
 func TestCodeThatHidesItsLoopsMayPollSharedMemory(t *testing.T) {
-	mayWait := func(path string, flags uint64) float64 {
+	mayWait := func(path string, flags, whose uint64) float64 {
 		p := takingTurns.explain(func(w world) {
 			for _, r := range w {
 				r.flags = flags
+				for i := range r.sampled.kept {
+					r.sampled.kept[i].place |= whose
+				}
 				r.sampled.mappings[1].file = unique.Make(symbols.File{Path: "/none/libgomp.so.1"})
 				r.sampled.mappings[2].file = unique.Make(symbols.File{Path: path})
 			}
@@ -45,9 +48,10 @@ func TestCodeThatHidesItsLoopsMayPollSharedMemory(t *testing.T) {
 		return sum(p.Usage.MayWait) / 2
 	}
 	for _, path := range []string{"/none/python3.13", "[vdso]", "", "/none/gone.so"} {
-		assert.InDelta(t, 20, mayWait(path, flagSharesMemory), 1.5, path)
-		assert.Zero(t, mayWait(path, 0), path)
-		assert.Zero(t, mayWait(path, flagSharesMemory|flagLoopsWork), path)
+		assert.InDelta(t, 20, mayWait(path, flagSharesMemory, 0), 1.5, path)
+		assert.Zero(t, mayWait(path, flagSharesMemory, ofOtherThread), path)
+		assert.Zero(t, mayWait(path, 0, 0), path)
+		assert.Zero(t, mayWait(path, flagSharesMemory|flagLoopsWork, 0), path)
 	}
 }
 
