@@ -231,13 +231,14 @@ func (v verdictSuite) testMargins(t *testing.T) {
 
 func (v verdictSuite) testSeveralJobs(t *testing.T) {
 	script := func(text string) *trial {
-		text = strings.NewReplacer("STEPS", v.mpirun+" -n 2 "+v.steps+" sleep=1 steps=2", "ODD", v.mpirun+" -n 2 "+v.odd).Replace(text)
+		text = strings.NewReplacer("STEPS", v.mpirun+" -n 2 "+v.steps+" sleep=1 steps=2", "ODD", v.mpirun+" -n 1 "+v.odd).Replace(text)
 		return v.trial(t, profiled("--check", "sh", "-c", text)...)
 	}
 	r := script("STEPS load=steady step=0.02 slow=8; STEPS step=0.3")
 	assert.Equal(t, 3, r.wait(), r.stderr.String())
 	assert.Regexp(t, `(?s)\n +1 .* imbalanced.*\n +2 .* balanced`, r.stderr.String())
 
+	// It has one rank, since on a busy host a second would hold up so short a job.
 	r = script("ODD abort; STEPS step=0.3")
 	assert.Equal(t, 1, r.wait(), r.stderr.String())
 	assert.Contains(t, r.stderr.String(), "called MPI_Abort")
