@@ -1,6 +1,7 @@
 package counters
 
 import (
+	"slices"
 	"testing"
 	"unique"
 
@@ -94,4 +95,16 @@ func TestAnInterpreterThatPollsTheKernelTakesLongerThanItsCalls(t *testing.T) {
 		}
 	})
 	assert.InDelta(t, 2+2*maxInterpretedPerPoll, sum(p.Usage.MayWait)/2, 1.5)
+}
+
+func TestAStraySampleOfFileIOExcusesNoPolling(t *testing.T) {
+	share := func(inFiles int) float64 {
+		r := &Record{sampled: sampled{samplesHead: samplesHead{PeriodNanos: 5e6, Taken: uint64(20 + inFiles), CallNanos: uint64(20+inFiles) * 5e6}}}
+		for doing, count := range map[activity]int{runsKernel: 20, runsFileIO: inFiles} {
+			r.sampled.kept = append(r.sampled.kept, slices.Repeat([]sample{{place: uint64(doing) << activityShift}}, count)...)
+		}
+		return (&explainer{p: &profile.Profile{Elapsed: 1}}).sharePollingKernel(world{r}, false)
+	}
+	assert.InDelta(t, 1, share(1), 0.01)
+	assert.Zero(t, share(10), "so much may be a slow file system")
 }
