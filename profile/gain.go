@@ -23,6 +23,7 @@ const (
 	// More episodes than this, which even totals would end, are the long steps of a steady imbalance.
 	maxSteadyEpisodes = 4
 	// Episodes of different ranks that hold more than this share of all work are the job itself, with only calls between them.
+	// So are any that hold as much of each rank's own, and maxEpisodeShare of all.
 	maxEpisodeWorkShare = 0.5
 	// Where transfers take this share of the work, their jitter passes for waiting, and the gain is only a bound.
 	longTransferShare = 0.5
@@ -140,7 +141,9 @@ func (a *Analysis) judgeSteps(work *Judged, serves []bool, o Options) {
 	}
 	a.Culprits, a.Episodes, a.InTurn = culpritsOf(steps.beyondScheduling(caused), t.Gain), episodes(a.Timeline, steps.Length), inTurn
 	sameRanks := steady || a.Culprits[0].Seconds >= soleCulpritShare*t.Gain
-	if steady && len(a.Episodes) > maxSteadyEpisodes || !sameRanks && steps.Activity.shareOfWorkIn(a.Episodes) > maxEpisodeWorkShare {
+	ofAllWork, ofEachRanks := steps.Activity.shareOfWorkIn(a.Episodes)
+	areTheJob := ofAllWork > maxEpisodeWorkShare && !sameRanks || ofAllWork > maxEpisodeShare && ofEachRanks > maxEpisodeWorkShare
+	if areTheJob || steady && len(a.Episodes) > maxSteadyEpisodes {
 		a.Episodes = nil
 	}
 	switch {

@@ -62,22 +62,25 @@ type Activity struct {
 	Waiting        [][]byte `json:"waiting_percent"`
 }
 
-// shareOfWorkIn returns the share of all work that is done in the spans, or 0 where that is not known.
-func (a *Activity) shareOfWorkIn(spans []Span) float64 {
+// shareOfWorkIn returns the share of all work that is done in the spans, and the least of any row's. They are 0 where not known.
+func (a *Activity) shareOfWorkIn(spans []Span) (overall, least float64) {
 	if a == nil {
-		return 0
+		return 0, 0
 	}
-	var inside, all float64
+	var allInside, all float64
+	least = 1
 	for _, row := range a.Working {
+		var inside, whole float64
 		for i, percent := range row {
 			middle := (float64(i) + 0.5) * a.StretchSeconds
-			all += float64(percent)
+			whole += float64(percent)
 			if slices.ContainsFunc(spans, func(s Span) bool { return s.Start <= middle && middle < s.End }) {
 				inside += float64(percent)
 			}
 		}
+		allInside, all, least = allInside+inside, all+whole, min(least, inside/max(whole, 1))
 	}
-	return inside / max(all, 1)
+	return allInside / max(all, 1), least
 }
 
 // StepTally makes [Steps] in memory that does not grow with the length of the run.

@@ -59,6 +59,19 @@ func rotatingBetweenCalls() *profile.Profile {
 	return p
 }
 
+// betweenSlowCalls returns a second in which rank 0 works, and rank 1 a share of each quarter. Calls take as long around it.
+func betweenSlowCalls(share float64) *profile.Profile {
+	tally := profile.NewStepTally(2, 2)
+	for start := 0.5; start < 1.5; start += 0.25 {
+		tally.Blame(0, start, start+0.25, 0.25*(1-share))
+		tally.Spend(0, start, start+0.25, false)
+		tally.Spend(1, start, start+0.25*share, false)
+	}
+	p := timed(2, 1, share)
+	p.Steps = tally.Steps()
+	return p
+}
+
 func culpritRanks(a *profile.Analysis) (ranks []int) {
 	for _, c := range a.Culprits {
 		ranks = append(ranks, c.Rank)
@@ -94,7 +107,9 @@ func TestPatterns(t *testing.T) {
 			stepped(2, 100, func(step, rank int) float64 { return slowIf(step == 99*rank, 0.41, 0.01) }), profile.Episode, 0.222, []int{0, 1},
 		},
 		"rotating, with long calls between the steps": {rotatingBetweenCalls(), profile.Moving, 0.338, []int{0, 1, 2, 3}},
-		"even": {stepped(4, 40, func(step, rank int) float64 { return slowIf(step%4 == rank, 0.0104, 0.01) }), "", 0.029, nil},
+		"steady, between slow calls":                  {betweenSlowCalls(0.25), profile.Steady, 0.1875, []int{0}},
+		"one rank alone, between slow calls":          {betweenSlowCalls(0), profile.Episode, 0.25, []int{0}},
+		"even":                                        {stepped(4, 40, func(step, rank int) float64 { return slowIf(step%4 == rank, 0.0104, 0.01) }), "", 0.029, nil},
 	} {
 		a := analyze(t, c.p)
 		assert.Equal(t, c.pattern, a.Pattern, name)

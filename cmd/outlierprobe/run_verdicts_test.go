@@ -104,10 +104,10 @@ func (v verdictSuite) testGroups(t *testing.T) {
 	assert.Equal(t, []int{0}, culpritsOf(a), report)
 
 	other := v.compile(t, "mpicc", "steps.c", "other")
-	a, report = v.judged(t, 2, v.steps, "sleep=1 step=0.08 steps=4 : -n 2 "+other+" sleep=1 step=0.02 steps=4")
+	a, report = v.judged(t, 2, v.steps, "sleep=1 step=0.08 steps=12 : -n 2 "+other+" sleep=1 step=0.02 steps=12")
 	assert.Contains(t, report, "the groups differ: steps (ranks 0, 1) computes")
 	assert.True(t, a.BetweenGroups)
-	assert.Equal(t, "other sleep=1 step=0.02 steps=4", a.Profile.Records[3].Command)
+	assert.Equal(t, "other sleep=1 step=0.02 steps=12", a.Profile.Records[3].Command)
 }
 
 func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
