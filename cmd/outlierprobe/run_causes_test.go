@@ -129,7 +129,7 @@ func (s *runSuite) testIdleThreads(t *testing.T) {
 
 // The job fails if a sleep is cut short, if its handler or the filter on perf events kills it, or if its own profiler gets no signal.
 func (s *runSuite) testSamplingIsHarmless(t *testing.T) {
-	for _, words := range []string{"15 naps", "15 naps +noperf", "10 compute +noperf +defaults", "15 compute sleep +profiler"} {
+	for _, words := range []string{"15 naps", "15 naps +noperf", "10 compute +noperf +defaults", "15 compute sleep +profiler", "15 write naps", "10 write +handlers"} {
 		s.planted(t, words).succeed()
 	}
 	p := s.planted(t, "10 compute +noperf +handlers").succeed()

@@ -126,7 +126,10 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 }
 
 func (v verdictSuite) testWaitsOutside(t *testing.T) {
-	for _, how := range []string{"pipe none", "poll none", "read none", "nap window", "spin window", "count file", "timeout segment", "atomic window"} {
+	for _, how := range []string{
+		"pipe none", "poll none", "read none", "reread none", "path none thread",
+		"nap window", "spin window thread", "spin window", "count file", "timeout segment", "atomic window", "long window",
+	} {
 		a, report := v.judged(t, 2, v.outside, how)
 		assert.Equal(t, profile.Incomplete, a.Status(), "%s: %s", how, report)
 		assert.Contains(t, report, "may wait for each other outside MPI")

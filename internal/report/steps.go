@@ -128,7 +128,7 @@ func (s *subject) whyUndecided() []string {
 		return []string{
 			fmt.Sprintf("the totals are even, but ranks may wait for each other outside MPI for %s of the run.", percent(s.shareOfRun(t.MayWait))),
 			"Some sleep, block or run loops that may be polling, or they use NCCL or SHMEM. Put an MPI_Barrier before such waits, or time the work and analyze that.",
-			"If no loop polls shared memory or the kernel, run with --polls work.",
+			"If they wait for each other only in MPI, run with --polls work.",
 		}
 	}
 	if s.Profile.Steps == nil {

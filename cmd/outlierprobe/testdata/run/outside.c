@@ -1,8 +1,9 @@
-// Two ranks work in turn, and wait for theirs with no call of MPI. The arguments say how, and in what memory the turn is kept.
+// Two ranks work in turn, and wait for theirs with no call of MPI. The arguments say how, in what memory the turn is kept, and whether on a thread.
 // With "even" they work at the same time, in a loop that only reads the clock, and with "pages" in one that only fills new memory.
 #include <fcntl.h>
 #include <mpi.h>
 #include <poll.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -12,7 +13,11 @@
 #define WORLD MPI_COMM_WORLD
 #define IS(word, text) (strcmp(word, text) == 0)
 
-static int rank, data;
+#define FOUR(x) { x x x x }
+
+static const char *how;
+static volatile int *done;
+static int rank, data, turn, fifo, file;
 static MPI_Win window = MPI_WIN_NULL;
 static volatile double result;
 
@@ -49,26 +54,30 @@ static volatile int *new_counter(const char *memory) {
     return counter;
 }
 
-static void await(const char *how, volatile int *done, int turn, int pipe) {
-    if (IS(how, "poll")) while (poll(&(struct pollfd){pipe, POLLIN}, 1, 0) == 0) continue;
-    if (IS(how, "read")) fcntl(pipe, F_SETFL, O_NONBLOCK);
-    if (IS(how, "pipe") || IS(how, "poll") || IS(how, "read")) while (read(pipe, &data, 1) != 1) continue;
+static void *await(void *unused) {
+    if (IS(how, "poll")) while (poll(&(struct pollfd){fifo, POLLIN}, 1, 0) == 0) continue;
+    if (IS(how, "read")) fcntl(fifo, F_SETFL, O_NONBLOCK);
+    if (IS(how, "pipe") || IS(how, "poll") || IS(how, "read")) while (read(fifo, &data, 1) != 1) continue;
+    if (IS(how, "reread")) while (pread(file, &data, 1, turn) != 1) continue;
+    if (IS(how, "path")) while (access(turn ? "one" : "zero", F_OK) != 0) continue;
     if (IS(how, "nap")) while (*done <= turn) usleep(1000);
     if (IS(how, "spin")) while (*done <= turn) continue;
     if (IS(how, "count")) for (volatile long rounds = 0; *done <= turn;) rounds++;
     if (IS(how, "timeout")) for (double end = MPI_Wtime() + 600; *done <= turn;) check(MPI_Wtime() < end);
     if (IS(how, "atomic")) while (__sync_fetch_and_add(done, 0) <= turn) continue;
+    if (IS(how, "long")) while (*done <= turn) FOUR(FOUR(FOUR(*done; *done;)))
+    return unused;
 }
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
-    const char *how = argv[1], *memory = argv[2];
-    volatile int *done = new_counter(memory);
+    const char *memory = argv[2];
+    how = argv[1], done = new_counter(memory);
     if (rank == 0) *done = 0, mkfifo("pipe", 0600);
     MPI_Barrier(WORLD);
-    int pipe = open("pipe", O_RDWR);
-    for (int turn = 0; turn < 2; turn++) {
+    fifo = open("pipe", O_RDWR), file = open("turns", O_RDWR | O_CREAT | O_APPEND, 0600);
+    for (; turn < 2; turn++) {
         if (IS(how, "even")) {
             for (double end = MPI_Wtime() + 0.3; MPI_Wtime() < end;) continue;
         } else if (IS(how, "pages")) {
@@ -77,9 +86,12 @@ int main(int argc, char **argv) {
         } else if (turn == rank) {
             compute(0.6);
             ++*done;
-            check(write(pipe, &data, 1) == 1);
+            check(write(fifo, &data, 1) == 1 && write(file, &data, 1) == 1 && mkdir(turn ? "one" : "zero", 0700) == 0);
+        } else if (argc > 3) {
+            pthread_t thread;
+            check(pthread_create(&thread, NULL, await, NULL) == 0 && pthread_join(thread, NULL) == 0);
         } else {
-            await(how, done, turn, pipe);
+            await(NULL);
         }
         MPI_Barrier(WORLD);
     }

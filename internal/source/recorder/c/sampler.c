@@ -2,7 +2,6 @@
 #include "sampler.h"
 
 #include <sys/auxv.h>
-#include <sys/resource.h>
 
 // All ranks together keep about JOB_SAMPLES, which the reader holds at once. The table of objects fills whole pages.
 enum { JOB_SAMPLES = 3000000, LEAST_SAMPLES = 128, MOST_SAMPLES = 12000, LEAST_OBJECT_BYTES = 4000, MOST_OBJECT_BYTES = 32000 };
@@ -26,7 +25,7 @@ static void keep_sample(uint64_t when, enum activity activity, uint64_t address)
     uint64_t taken = samples->taken, index = taken < sample_capacity ? taken : random_below(taken + 1);
     if (index < sample_capacity) {
         samples->kept[index] = (struct sample){when, address << 8 >> 8 | (uint64_t)activity << ACTIVITY_SHIFT};
-        if (address) want_object_at(address);
+        if (address > FOR_MEMORY) want_object_at(address);
     }
     __atomic_store_n(&samples->taken, taken + 1, __ATOMIC_RELEASE);
 }
@@ -36,19 +35,6 @@ void keep_samples(struct stretch s) {
     uint64_t count = (s.nanos + random_below(SAMPLE_PERIOD_NANOS)) / SAMPLE_PERIOD_NANOS;
     double step = s.to > s.from && count ? (double)(s.to - s.from) / count : 0;
     for (uint64_t i = 0; i < count; i++) keep_sample(s.to - (uint64_t)((count - i - 0.5) * step), s.activity, s.address);
-}
-
-// A huge page takes longest. The timer sees no faults, but only the calls that map and unmap their pages.
-// As for files, the credit fades slowly.
-static void count_time_in_calls(void) {
-    enum { SLOWEST_FAULT_NANOS = 200000, SLOWEST_UNMAPPING_NANOS = 5000 };
-    static uint64_t counted, credit, counted_nanos;
-    struct rusage usage;
-    if (getrusage(RUSAGE_SELF, &usage) != 0) return;
-    uint64_t faults = usage.ru_minflt + usage.ru_majflt, kernel_nanos = usage.ru_stime.tv_sec * UINT64_C(1000000000) + usage.ru_stime.tv_usec * 1000;
-    credit = credit / 2 + (counted ? faults - counted : 0) * (samples->method == SAMPLING_TIMER ? SLOWEST_UNMAPPING_NANOS : SLOWEST_FAULT_NANOS);
-    if (counted) samples->call_nanos += ticks_between(counted_nanos + credit, kernel_nanos);
-    counted = faults, counted_nanos = kernel_nanos;
 }
 
 void sampler_start(const struct snapshots *own) {
@@ -64,7 +50,6 @@ void sampler_start(const struct snapshots *own) {
         list_threads();
         has_used_disk();
         new_blocks();
-        count_time_in_calls();
         advance_mark(&looked_cpu_nanos, known_threads[0].id, EXACT_TIME);
         collected_ticks = looked_ticks = ticks();
         collected_process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID);
@@ -78,7 +63,6 @@ static void collect_samples(void) {
     uint64_t now = ticks(), process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID), used = process_nanos - collected_process_nanos;
     uint64_t seen = collect_from_threads(sample_source, collected_ticks, now);
     samples->cpu_nanos += used;
-    count_time_in_calls();
     uint64_t site = main_snapshots ? __atomic_load_n(&main_snapshots->now.site, __ATOMIC_RELAXED) : 0;
     if (site) want_object_at(site);
 

@@ -43,6 +43,11 @@ void keep_samples(struct stretch stretch);
 const struct source *perf_source(void);
 const struct source *timer_source(void);
 
+// Perf events cannot see into the kernel. Beside them, a timer can note a thread's system calls.
+void watch_calls(int slot, pid_t thread);
+void detach_timer(int slot);
+uint64_t take_call(int slot, uint64_t *nanos); // returns the address for up to *nanos in the kernel, and lowers that to fit
+
 // ---- sampler_threads.c
 
 struct thread_io { uint64_t read, written, reads, writes, disk_read, disk_written; }; // bytes and calls; all 0 if unknown
@@ -50,8 +55,9 @@ struct thread_io { uint64_t read, written, reads, writes, disk_read, disk_writte
 struct known_thread {
     pid_t id;
     int slot; // or NO_SLOT
-    bool listed, is_worker, is_busy;
-    uint64_t cpu_nanos;
+    bool listed, is_worker, is_busy, is_often_in_kernel;
+    uint64_t cpu_nanos;                // as its clock last showed
+    uint64_t used_nanos, kernel_nanos; // since it is known
     struct stretch unsampled;          // its CPU time since the last collection that had a sample
     struct thread_io io;               // as last read
     uint64_t file_io_credit;           // nanoseconds of kernel time that reads and writes can explain

@@ -27,13 +27,16 @@ enum activity {
 
 enum { OF_OTHER_THREAD = 0x80 }; // added to the activity of all but the thread that started MPI
 
+enum { FOR_MEMORY = 1 }; // the address of kernel time for page faults and mappings, or of too little to ask
+
 enum { ACTIVITY_SHIFT = 56, BUILD_ID_BYTES = 32, SHARED_FILES = 8 };
 
 struct sample { uint64_t ticks, place; }; // the place is an address, with the activity in its top byte
 
 struct samples {
     uint64_t method, period_nanos, taken;
-    uint64_t cpu_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core, call_nanos;
+    uint64_t cpu_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core;
+    uint64_t reads, writes, bytes_read, new_bytes;
     uint64_t cpus[64], shared_files[SHARED_FILES];
     struct sample kept[];
 };

@@ -32,7 +32,10 @@ static bool attach_perf(int slot, pid_t thread) {
     return memory != MAP_FAILED;
 }
 
-static void detach_perf(int slot) { munmap(perf_rings[slot].control, 2 * getpagesize()); }
+static void detach_perf(int slot) {
+    munmap(perf_rings[slot].control, 2 * getpagesize());
+    detach_timer(slot);
+}
 
 static uint64_t ring_word(const struct perf_ring *ring, uint64_t position, int index) {
     const uint64_t *words = (const uint64_t *)((const char *)ring->control + getpagesize());

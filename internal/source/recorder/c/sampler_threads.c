@@ -41,9 +41,14 @@ struct thread_io read_thread_io(pid_t thread) {
 // Returns how much kernel time the thread's reads and writes since the last call can explain.
 static uint64_t new_file_io_cost(struct known_thread *t) {
     struct thread_io io = read_thread_io(t->id), before = t->io;
+    if (!io.reads && !io.writes) return 0; // the thread has ended
     t->io = io;
-    uint64_t bytes = ticks_between(before.read + before.written, io.read + io.written);
-    uint64_t calls = ticks_between(before.reads + before.writes, io.reads + io.writes);
+    uint64_t read = io.read - before.read, written = io.written - before.written, reads = io.reads - before.reads;
+    uint64_t bytes = read + written, calls = reads + io.writes - before.writes;
+    samples->reads += reads;
+    samples->writes += calls - reads;
+    samples->bytes_read += read;
+    samples->new_bytes += written + io.disk_read - before.disk_read;
     // Calls that mostly move nothing only poll.
     return bytes * NANOS_PER_FILE_BYTE + (calls <= bytes ? calls : 0) * NANOS_PER_FILE_CALL;
 }
@@ -63,7 +68,8 @@ static struct known_thread *know_thread(pid_t id) {
 
 bool begin_watching_threads(void) {
     if (!(known_threads = calloc(MAX_KNOWN_THREADS, sizeof *known_threads))) return false;
-    new_file_io_cost(know_thread(syscall(SYS_gettid)));
+    struct known_thread *first = know_thread(syscall(SYS_gettid));
+    first->io = read_thread_io(first->id);
     return true;
 }
 
@@ -111,6 +117,28 @@ void list_threads(void) {
     samples->threads_per_core = count_threads_per_core();
 }
 
+// The timer's signal is spared a thread that is hardly ever in the kernel.
+static void count_kernel_time(struct known_thread *t, uint64_t nanos) {
+    enum { MOST_UNWATCHED_PERIODS = 2, LEAST_CPU_PER_UNWATCHED = 200 };
+    t->kernel_nanos += nanos;
+    if (t->kernel_nanos <= MOST_UNWATCHED_PERIODS * SAMPLE_PERIOD_NANOS || t->kernel_nanos <= t->used_nanos / LEAST_CPU_PER_UNWATCHED) return;
+    if (!t->is_often_in_kernel && t->slot != NO_SLOT && samples->method == SAMPLING_PERF) watch_calls(t->slot, t->id);
+    t->is_often_in_kernel = true;
+}
+
+static void keep_kernel_time(const struct known_thread *t, struct stretch s, double file_share, unsigned whose) {
+    while (s.nanos) {
+        struct stretch part = s;
+        if (!s.address && !t->is_often_in_kernel) part.address = FOR_MEMORY;
+        else if (t->slot != NO_SLOT && samples->method == SAMPLING_PERF) part.address = take_call(t->slot, &part.nanos);
+        s.from += ticks_between(s.from, s.to) * ((double)part.nanos / s.nanos);
+        s.nanos -= part.nanos;
+        uint64_t file_nanos = file_share * part.nanos;
+        keep_samples((struct stretch){RUNS_FILE_IO | whose, part.address, file_nanos, part.from, s.from});
+        keep_samples((struct stretch){RUNS_KERNEL | whose, part.address, part.nanos - file_nanos, part.from, s.from});
+    }
+}
+
 // An unprivileged process cannot see what the kernel does for it. Kernel time is taken for file I/O as far as
 // the thread's reads and writes explain it. A call may be counted a beat before its time is, so the credit fades slowly.
 static void keep_stretches(struct known_thread *t, struct stretch *stretches, int count) {
@@ -120,16 +148,11 @@ static void keep_stretches(struct known_thread *t, struct stretch *stretches, in
     t->file_io_credit = t->file_io_credit / 2 + (kernel_nanos ? new_file_io_cost(t) : 0);
     unsigned whose = t == known_threads ? 0 : OF_OTHER_THREAD;
     double file_share = t->file_io_credit >= kernel_nanos ? 1 : (double)t->file_io_credit / kernel_nanos;
-    for (int i = 0; i < count; i++) {
-        struct stretch s = stretches[i];
-        if (s.activity == RUNS_KERNEL) {
-            uint64_t file_nanos = file_share * s.nanos;
-            keep_samples((struct stretch){RUNS_FILE_IO | whose, s.address, file_nanos, s.from, s.to});
-            s.nanos -= file_nanos;
-        }
-        s.activity |= whose;
-        keep_samples(s);
+    for (struct stretch *s = stretches; s < stretches + count; s++) {
+        if (s->activity == RUNS_KERNEL) keep_kernel_time(t, *s, file_share, whose);
+        else keep_samples((struct stretch){s->activity | whose, s->address, s->nanos, s->from, s->to});
     }
+    count_kernel_time(t, kernel_nanos);
 }
 
 static void detach_thread(const struct source *source, struct known_thread *t) {
@@ -168,6 +191,7 @@ void attach_busy_threads(const struct source *source) {
         if (slot == NO_SLOT || !source->attach(slot, t->id)) continue;
         slot_is_taken[slot] = true;
         t->slot = slot;
+        if (t->is_often_in_kernel && samples->method == SAMPLING_PERF) watch_calls(slot, t->id);
     }
 }
 
@@ -183,6 +207,7 @@ static int estimate_stretches(struct known_thread *t, uint64_t used, uint64_t fr
 static uint64_t collect_from_thread(const struct source *source, struct known_thread *t, uint64_t from, uint64_t to) {
     static struct stretch stretches[MAX_DRAINED];
     uint64_t used = advance_mark(&t->cpu_nanos, t->id, EXACT_TIME);
+    t->used_nanos += used;
     t->is_busy = used >= BUSY_NANOS;
     t->is_worker |= t->is_busy && t->cpu_nanos >= WORKER_NANOS && nanos_between(from, to) < 4.0 * used;
     if (t->slot != NO_SLOT) {
@@ -201,13 +226,12 @@ uint64_t collect_from_threads(const struct source *source, uint64_t from, uint64
     uint64_t used = heartbeat_thread ? advance_mark(&heartbeat_nanos, heartbeat_thread, EXACT_TIME) : 0;
     for (int i = known_thread_count - 1; i >= 0; i--) {
         struct known_thread *t = &known_threads[i];
-        uint64_t its_nanos = collect_from_thread(source, t, from, to);
-        used += its_nanos;
-        if (i == 0) samples->main_cpu_nanos += its_nanos;
+        used += collect_from_thread(source, t, from, to);
         if (t->listed || i == 0) continue;
         detach_thread(source, t);
         *t = known_threads[--known_thread_count];
     }
+    samples->main_cpu_nanos = known_threads[0].used_nanos;
     if (source) attach_busy_threads(source);
     return used;
 }

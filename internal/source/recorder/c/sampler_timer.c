@@ -1,4 +1,4 @@
-// Samples by a timer on each thread's CPU clock, where perf events are forbidden.
+// Samples by a timer on each thread's CPU clock: all of its time where perf events are forbidden, and else its system calls.
 // The signal is SIGURG, which a program that resets its handlers ignores.
 #include "sampler.h"
 
@@ -18,7 +18,7 @@ static struct timer_ring {
 
 static pthread_mutex_t timer_lock = PTHREAD_MUTEX_INITIALIZER; // over the timers and SIGURG's handler
 static pid_t timer_process;
-static bool handling_signal, program_wants_signal;
+static bool handling_signal, program_wants_signal, notes_only_calls;
 static struct sigaction program_action;
 
 // The oldest kernels that raise a CPU timer's signal only as the thread returns to user code
@@ -28,6 +28,10 @@ enum { SAFE_KERNEL = 5010 };
 static uint64_t interrupted_address(const mcontext_t *c) { return c->gregs[REG_RIP]; }
 // The syscall instruction leaves its return address in RCX.
 static bool follows_system_call(const mcontext_t *c) { return c->gregs[REG_RCX] == c->gregs[REG_RIP]; }
+// The call's number is gone, but only these calls begin with a page's address or return one.
+static bool manages_memory(const mcontext_t *c) {
+    return (c->gregs[REG_RDI] > 0 && c->gregs[REG_RDI] % 4096 == 0) || (c->gregs[REG_RAX] > UINT32_MAX && c->gregs[REG_RAX] % 4096 == 0);
+}
 #elif defined __aarch64__
 enum { SAFE_KERNEL = 5016 };
 static uint64_t interrupted_address(const mcontext_t *c) { return c->pc; }
@@ -35,20 +39,27 @@ static bool follows_system_call(const mcontext_t *c) {
     const uint32_t svc = 0xD4000001;
     return c->pc % 4096 != 0 && ((const uint32_t *)c->pc)[-1] == svc;
 }
+static bool manages_memory(const mcontext_t *c) {
+    uint64_t call = c->regs[8];
+    return call == SYS_mmap || call == SYS_munmap || call == SYS_mremap || call == SYS_madvise || call == SYS_mprotect || call == SYS_brk;
+}
 #else
 enum { SAFE_KERNEL = 1000000 };
 static uint64_t interrupted_address(const mcontext_t *c) { return !c; }
 static bool follows_system_call(const mcontext_t *c) { return !c; }
+static bool manages_memory(const mcontext_t *c) { return !c; }
 #endif
 
 static bool has_handler(const struct sigaction *action) { return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN; }
 
 static void take_timer_sample(int signal, siginfo_t *info, void *context) {
     struct timer_ring *ring = info->si_value.sival_ptr;
+    const mcontext_t *c = &((ucontext_t *)context)->uc_mcontext;
     if (info->si_code == SI_TIMER && ring >= timer_rings && ring < timer_rings + MAX_SAMPLED_THREADS &&
-        ring->head - __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) < TIMER_RING_SIZE) {
-        const mcontext_t *c = &((ucontext_t *)context)->uc_mcontext;
-        ring->samples[ring->head % TIMER_RING_SIZE] = (struct timer_sample){ticks(), interrupted_address(c), 1 + info->si_overrun, follows_system_call(c)};
+        (follows_system_call(c) || !notes_only_calls) && ring->head - __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) < TIMER_RING_SIZE) {
+        // MPI's libraries make these calls through syscall(), so the function would not tell.
+        uint64_t address = follows_system_call(c) && manages_memory(c) ? FOR_MEMORY : interrupted_address(c);
+        ring->samples[ring->head % TIMER_RING_SIZE] = (struct timer_sample){ticks(), address, 1 + info->si_overrun, follows_system_call(c)};
         __atomic_store_n(&ring->head, ring->head + 1, __ATOMIC_RELEASE);
     }
     // Only Go's handler gets here. It is given the timer's signals too, since one of its own may have merged with them.
@@ -82,7 +93,7 @@ static bool attach_timer(int slot, pid_t thread) {
     return armed;
 }
 
-static void detach_timer(int slot) {
+void detach_timer(int slot) {
     pthread_mutex_lock(&timer_lock);
     disarm(&timer_rings[slot]);
     pthread_mutex_unlock(&timer_lock);
@@ -100,6 +111,17 @@ static int drain_timer(int slot, struct stretch *out) {
     }
     __atomic_store_n(&ring->tail, head, __ATOMIC_RELEASE);
     return count;
+}
+
+// The two sources tick at the same rate, so calls that are left over now make up for those that are missing later.
+uint64_t take_call(int slot, uint64_t *nanos) {
+    struct timer_ring *ring = &timer_rings[slot];
+    if (ring->tail == __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE)) return ring->armed ? FOR_MEMORY : 0;
+    struct timer_sample *call = &ring->samples[ring->tail % TIMER_RING_SIZE];
+    uint64_t address = call->address, periods = clamp(*nanos / sample_interval_nanos, 1, call->periods);
+    if (*nanos > periods * sample_interval_nanos) *nanos = periods * sample_interval_nanos;
+    if ((call->periods -= periods) == 0) __atomic_store_n(&ring->tail, ring->tail + 1, __ATOMIC_RELEASE);
+    return address;
 }
 
 static __typeof__(&sigaction) next_sigaction;
@@ -124,10 +146,8 @@ static bool kernel_is_safe(void) {
     return uname(&system) == 0 && sscanf(system.release, "%d.%d", &major, &minor) == 2 && 1000 * major + minor >= SAFE_KERNEL;
 }
 
-const struct source *timer_source(void) {
-    static const struct source source = {attach_timer, drain_timer, detach_timer};
-    samples->method = SAMPLING_OLD_KERNEL;
-    if (!kernel_is_safe()) return NULL;
+static bool take_signal(void) {
+    if (!kernel_is_safe()) return false;
     // Go preempts its threads with SIGURG, and expects to get it for no reason. No other handler may.
     bool is_go = dlsym(RTLD_DEFAULT, "_cgo_topofstack");
     __atomic_store_n(&timer_process, getpid(), __ATOMIC_SEQ_CST);
@@ -138,9 +158,21 @@ const struct source *timer_source(void) {
         sigfillset(&action.sa_mask);
         handling_signal = libc_sigaction(SIGURG, &action, NULL) == 0;
     }
-    samples->method = handling_signal ? SAMPLING_TIMER : SAMPLING_SIGNAL_TAKEN;
+    bool taken = handling_signal;
+    if (!notes_only_calls) samples->method = taken ? SAMPLING_TIMER : SAMPLING_SIGNAL_TAKEN;
     pthread_mutex_unlock(&timer_lock);
-    return samples->method == SAMPLING_TIMER ? &source : NULL;
+    return taken;
+}
+
+const struct source *timer_source(void) {
+    static const struct source source = {attach_timer, drain_timer, detach_timer};
+    samples->method = SAMPLING_OLD_KERNEL;
+    return take_signal() ? &source : NULL;
+}
+
+void watch_calls(int slot, pid_t thread) {
+    notes_only_calls = true;
+    if (take_signal()) attach_timer(slot, thread);
 }
 
 // A program may give every signal a handler that ends it. So the timers stop before SIGURG changes hands,
@@ -155,7 +187,7 @@ static void give_up_signal(int signal) {
         libc_sigaction(SIGURG, &(struct sigaction){.sa_handler = SIG_IGN}, NULL); // drops those that are pending
         libc_sigaction(SIGURG, &program_action, NULL);
         handling_signal = false;
-        if (header->state == STATE_RUNNING) samples->method = SAMPLING_SIGNAL_TAKEN;
+        if (header->state == STATE_RUNNING && !notes_only_calls) samples->method = SAMPLING_SIGNAL_TAKEN;
     }
     pthread_mutex_unlock(&timer_lock);
 }

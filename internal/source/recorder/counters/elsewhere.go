@@ -29,7 +29,7 @@ func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 	allBusy, polled := sum(busy), e.channels(w)
 	for _, r := range w {
 		s, blocked := &r.sampled, seconds[r.rank]
-		running := e.secondsSpinning(r, polled)
+		running, throughThreads := e.secondsSpinning(r, polled)
 		if s.hasMapped(symbols.File.CommunicatesBesideMPI) {
 			running += s.secondsCommunicating()
 		} else {
@@ -37,13 +37,13 @@ func (e *explainer) mayWait(w world, u *profile.Usage) []float64 {
 				running += s.secondsIn(symbols.File.IsOfMPI)
 			}
 			// Ranks that are blocked all alike are at work, unless they can be taking turns.
-			blocked = max(blocked-usualShare*work[r.rank], min(u.Blocked[r.rank]*e.shareAwaitingTurn(r), allBusy-busy[r.rank]))
+			blocked = max(blocked-usualShare*work[r.rank], min(u.Blocked[r.rank]*e.shareAwaitingTurn(r, polled), allBusy-busy[r.rank]))
 		}
 		// Samples count the time on a core, and include those inside MPI's calls.
 		if u.Running[r.rank] > 0 {
 			running *= 1 + u.WaitingForCore[r.rank]/u.Running[r.rank]
 		}
-		seconds[r.rank] = min(blocked+max(0, running-r.whole.mpi), work[r.rank])
+		seconds[r.rank] = min(blocked+throughThreads+max(0, running-r.whole.mpi), work[r.rank])
 	}
 	if sum(seconds) < minLossShare*e.p.Elapsed*float64(e.p.Ranks) {
 		return nil
@@ -69,9 +69,9 @@ func (s *sampled) shareOfBlocked(kinds ...activity) float64 {
 	return wanted / max(1, all)
 }
 
-// shareAwaitingTurn returns the part of the blocked time that another rank can end. That of a rank with a GPU is taken to be for the GPU.
-func (e *explainer) shareAwaitingTurn(r *Record) float64 {
-	if r.sampled.hasMapped(symbols.File.IsGPUDriver) {
+// shareAwaitingTurn returns the part of the blocked time that another rank can end.
+func (e *explainer) shareAwaitingTurn(r *Record, c channels) float64 {
+	if c.loopsWork {
 		return 0
 	}
 	// An instant meets a burst with a chance that follows its length.

@@ -36,14 +36,16 @@ type explainer struct {
 	records []*Record // by rank
 	namer
 
-	loops        map[symbols.Address]symbols.Loop
-	isInIdleLoop map[symbols.Address]bool // also in the functions that it calls
+	loops           map[symbols.Address]symbols.Loop
+	isInWorkingLoop map[symbols.Address]bool // also in the functions that it calls
+	calls           map[symbols.Address]callKind
 }
 
 // explain adds to p what the samples and the bursts say of its culprits.
 func (w world) explain(p *profile.Profile, job *waits.Job, holdups []waits.Holdup) {
 	e := &explainer{
-		job: job, p: p, records: make([]*Record, p.Ranks), loops: map[symbols.Address]symbols.Loop{}, isInIdleLoop: map[symbols.Address]bool{},
+		job: job, p: p, records: make([]*Record, p.Ranks), loops: map[symbols.Address]symbols.Loop{}, isInWorkingLoop: map[symbols.Address]bool{},
+		calls: map[symbols.Address]callKind{},
 		namer: namer{places: map[symbols.Address]place{}, changed: map[string]bool{}, stripped: map[string]bool{}},
 	}
 	defer e.resolver.Close()

@@ -135,7 +135,7 @@ func TestRanksThatAreBlockedAlikeMayTakeTurns(t *testing.T) {
 		"a lock":                {blockedOnLock, 0, "extra.so", 10, 10},
 		"a file":                {blockedOnFile, 0, "extra.so", 10, 0},
 		"a child":               {blockedOnChild, 0, "extra.so", 10, 0},
-		"a GPU":                 {blockedOtherwise, 0, "libamdhip64.so.6", 10, 0},
+		"a pipe beside a GPU":   {blockedOtherwise, 0, "libamdhip64.so.6", 10, 10},
 		"while nobody runs":     {blockedOtherwise, 0, "extra.so", 70, 0},
 	} {
 		p := simulatedJob{0.1, func(step int) int { return step % 2 }}.explain(func(w world) {

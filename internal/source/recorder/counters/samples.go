@@ -56,7 +56,9 @@ type samplesHead struct {
 	TimesBlocked   uint64 // that thread, up to the last time that it was seen asleep
 	Threads        uint64 // the most that there were at once, without MPI's own
 	ThreadsPerCore uint64
-	CallNanos      uint64     // the least time in system calls: that in the kernel which page faults cannot explain
+	Reads, Writes  uint64 // calls of all threads
+	BytesRead      uint64
+	NewBytes       uint64     // written, or read from a disk
 	CPUs           [64]uint64 // a bit for each CPU that any of the threads may run on
 	SharedFiles    [8]uint64  // the inodes of files that the program has mapped for writing, and then zeros
 }
@@ -70,6 +72,7 @@ type sample struct {
 const (
 	sampleBytes   = 16
 	activityShift = 56
+	forMemory     = 1       // the address of time in the kernel for page faults and mappings. That of another call is the call's, or 0 where they were not watched.
 	ofOtherThread = 1 << 63 // than the one that started MPI
 )
 
@@ -186,38 +189,30 @@ func (s *sampled) secondsIn(isWanted func(symbols.File) bool) (seconds float64) 
 	return seconds
 }
 
-// ofMainThread returns the samples of the thread that started MPI.
-func (s *sampled) ofMainThread() *sampled {
-	own := *s
-	own.kept = slices.DeleteFunc(slices.Clone(s.kept), func(k sample) bool { return k.place&ofOtherThread != 0 })
-	own.Taken, own.PeriodNanos = uint64(len(own.kept)), uint64(1e9*s.secondsPerSample())
-	return &own
-}
-
 // hasAddresses says whether running threads were sampled.
 func (s *sampled) hasAddresses() bool { return s.Method == samplingPerf || s.Method == samplingTimer }
 
-func (s *sampled) countDoing(doing activity) (count float64) {
-	for _, sample := range s.kept {
-		if sample.activity() == doing {
-			count++
+// tally has the seconds of each activity at each address. Its samples have no time.
+type tally map[sample]float64
+
+// tally is of the thread that started MPI, or of all others.
+func (s *sampled) tally(ofOthers bool) tally {
+	t, each := tally{}, s.secondsPerSample()
+	for _, k := range s.kept {
+		if k.place&ofOtherThread != 0 == ofOthers {
+			t[sample{place: k.place}] += each
 		}
 	}
-	return count
+	return t
 }
 
-func (s *sampled) secondsDoing(doing activity) float64 {
-	return s.countDoing(doing) * s.secondsPerSample()
-}
-
-func (s *sampled) countsByAddress(doing activity) map[uint64]float64 {
-	counts := map[uint64]float64{}
-	for _, sample := range s.kept {
-		if sample.activity() == doing {
-			counts[sample.address()]++
+func (s *sampled) secondsOf(t tally, doing activity, isWanted func(symbols.File) bool) (seconds float64) {
+	for k, its := range t {
+		if k.activity() == doing && isWanted(s.locate(k.address()).File) {
+			seconds += its
 		}
 	}
-	return counts
+	return seconds
 }
 
 // between returns the samples from start up to end, in seconds since the rank's own start. Only the few ranks that are asked get sorted.

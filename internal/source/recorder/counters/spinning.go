@@ -1,7 +1,6 @@
 package counters
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/symbols"
@@ -11,31 +10,27 @@ import (
 // Only code that is run a lot is worth reading: a block with this share of the run, and several samples.
 const blockBytes, minBlockShare, minBlockSamples = 128, 0.01, 4
 
-// A loop that only calls a small function gets few samples itself: at least this share of that.
-const minCallerShare = 0.1
+// A long loop is spread over many blocks, each with at least this share of the run.
+const minLongLoopShare = 0.001
 
 // An interpreter takes up to this many times as long to make a system call as the kernel does to answer it.
-const maxInterpretedPerPoll = 5
+const maxPassedPerPoll = 5
 
-var (
-	// After these calls, another rank can change a rank's memory while that makes no call of MPI.
-	opensMemory = []string{"MPI_Win_allocate_shared", "MPI_Win_allocate_shared_c", "MPI_Win_lock", "MPI_Win_lock_all"}
-	// A loop that retries one of these spends its time in it.
-	retried = regexp.MustCompile(`^_*(pthread_\w+_try|sem_trywait|atomic_|aarch64_(cas|swp|ld))`)
-)
+// After these calls, another rank can change a rank's memory while that makes no call of MPI.
+var opensMemory = []string{"MPI_Win_allocate_shared", "MPI_Win_allocate_shared_c", "MPI_Win_lock", "MPI_Win_lock_all"}
 
 // channels are the means by which a job's ranks can poll for each other without MPI.
 type channels struct {
-	sharedMemory bool
-	kernelShare  float64 // of the time in the kernel
+	loopsWork      bool // the user says that there are none
+	sharedMemory   bool
+	unwatchedShare float64 // of the time in the kernel whose calls are not known
 }
 
 func (e *explainer) channels(w world) channels {
 	if slices.ContainsFunc(w, func(r *Record) bool { return r.flags&flagLoopsWork != 0 }) {
-		return channels{}
+		return channels{loopsWork: true}
 	}
-	shares := w.sharesMemory()
-	return channels{shares, e.sharePollingKernel(w, shares)}
+	return channels{sharedMemory: w.sharesMemory(), unwatchedShare: e.shareOfUnwatched(w)}
 }
 
 func (w world) sharesMemory() bool {
@@ -58,51 +53,79 @@ func (w world) sharesMemory() bool {
 	return false
 }
 
-// secondsSpinning returns the time in loops that may wait for another rank. It leaves out other threads, whose pools spin when idle.
-func (e *explainer) secondsSpinning(r *Record, c channels) float64 {
-	s := r.sampled.ofMainThread()
-	inLoops, polling := e.secondsInLoops(s, c.sharedMemory), c.kernelShare*s.secondsDoing(runsKernel)
-	seconds := inLoops[symbols.Spins] + polling
-	if c.sharedMemory {
-		if !s.hasAddresses() {
-			seconds += s.secondsDoing(runsUnseen)
-		}
-		return seconds + inLoops[symbols.Idles] + s.secondsIn(hidesLoops)
+// secondsSpinning returns the time in loops that may wait for another rank: that of the thread which started MPI, and that in
+// which it waits for other threads in such loops. At other times those may be a pool, which spins when it is idle.
+func (e *explainer) secondsSpinning(r *Record, c channels) (own, throughOthers float64) {
+	s := &r.sampled
+	main, othersCPU := s.tally(false), s.otherThreadsCPU()
+	spins, polls := e.secondsPolling(r, main, c)
+	if own = spins + polls; !c.sharedMemory {
+		own = max(0, own-othersCPU) // those may be what it waits for
 	}
-	if own := polling - r.whole.mpi; own > 0 { // MPI polls the kernel too
-		seconds += min(s.secondsIn(hidesLoops), maxInterpretedPerPoll*own)
+	idle := s.secondsOf(main, runsProgram, symbols.File.IsOpenMPRuntime) + s.secondsOf(main, blockedOnThreads, anyFile)
+	if idle < minLossShare*e.p.Elapsed || othersCPU <= 0 {
+		return own, 0
 	}
-	return max(0, seconds-s.otherThreadsCPU()) // those may be what it waits for
+	if spins, polls = e.secondsPolling(r, s.tally(true), c); c.sharedMemory {
+		polls += spins
+	}
+	return own, idle * min(1, polls/min(idle, othersCPU))
 }
+
+// secondsPolling returns the time in loops that surely wait for something, and in other code that may poll for a rank.
+func (e *explainer) secondsPolling(r *Record, t tally, c channels) (spins, polls float64) {
+	s := &r.sampled
+	spins, idles := e.secondsInLoops(s, t, c.sharedMemory)
+	if c.loopsWork {
+		return spins, 0
+	}
+	looking, passing := e.secondsInCalls(s, t, c)
+	passing += s.secondsOf(t, runsProgram, hidesLoops)
+	if !c.sharedMemory {
+		own := max(0, looking-r.whole.mpi) // MPI polls the kernel too
+		return spins, looking + min(passing, maxPassedPerPoll*own)
+	}
+	if !s.hasAddresses() {
+		passing += s.secondsOf(t, runsUnseen, anyFile)
+	}
+	return spins, looking + passing + idles
+}
+
+func anyFile(symbols.File) bool { return true }
 
 func isClock(f symbols.File) bool { return f.Path == "[vdso]" }
 
 // hidesLoops says whether the file's code is the same for a loop that waits as for one that works.
 func hidesLoops(f symbols.File) bool { return isClock(f) || f.Path == "" || f.Interprets() != "" }
 
-func (e *explainer) secondsInLoops(s *sampled, withCallers bool) (seconds [symbols.Spins + 1]float64) {
-	counts, inBlock := s.countsByAddress(runsProgram), map[uint64]float64{}
-	for address, count := range counts {
-		inBlock[address/blockBytes] += count
-	}
-	least := max(minBlockShare*e.p.Elapsed/s.secondsPerSample(), minBlockSamples)
-	for address := range counts {
-		if samples := inBlock[address/blockBytes]; samples >= least || withCallers && samples >= minCallerShare*least {
-			e.readLoopAt(s.locate(address))
+// secondsInLoops returns the time in loops that spin, and, if all are wanted, in other code that is not seen to work.
+func (e *explainer) secondsInLoops(s *sampled, t tally, all bool) (spins, idles float64) {
+	inBlock := map[uint64]float64{}
+	for k, its := range t {
+		if k.activity() == runsProgram {
+			inBlock[k.place/blockBytes] += its
 		}
 	}
-	for address, count := range counts {
-		if inBlock[address/blockBytes] < least {
-			continue
-		}
-		at := s.locate(address)
-		loop := e.loops[at]
-		if loop == symbols.NoLoop && e.isInIdleLoop[at] {
-			loop = symbols.Idles
-		}
-		seconds[loop] += count * s.secondsPerSample()
+	least := max(minBlockShare*e.p.Elapsed, (minBlockSamples-0.5)*s.secondsPerSample())
+	if all {
+		least = minLongLoopShare * e.p.Elapsed
 	}
-	return seconds
+	hot := map[symbols.Address]float64{}
+	for k, its := range t {
+		if inBlock[k.place/blockBytes] > least {
+			hot[s.locate(k.address())] = its
+			e.readLoopAt(s.locate(k.address()))
+		}
+	}
+	for at, its := range hot {
+		switch loop := e.loops[at]; {
+		case loop == symbols.Spins:
+			spins += its
+		case loop == symbols.Idles, loop != symbols.Works && !e.isInWorkingLoop[at]:
+			idles += its
+		}
+	}
+	return spins, idles
 }
 
 func (e *explainer) readLoopAt(address symbols.Address) {
@@ -110,15 +133,12 @@ func (e *explainer) readLoopAt(address symbols.Address) {
 		return
 	}
 	if f := address.File; f.IsOfMPI() || f.IsOpenMPRuntime() || f.IsGPUDriver() || f.CommunicatesBesideMPI() || hidesLoops(f) {
-		e.loops[address] = symbols.NoLoop // these are counted by file
+		e.loops[address] = symbols.Works // these are counted by file
 		return
 	}
 	loop, code := e.resolver.LoopAt(address)
-	if loop == symbols.NoLoop && retried.MatchString(e.resolver.Function(address).Name) {
-		loop = symbols.Idles
-	}
 	e.loops[address] = loop
 	for _, at := range code {
-		e.isInIdleLoop[at] = true
+		e.isInWorkingLoop[at] = true
 	}
 }

@@ -1,7 +1,6 @@
 package counters
 
 import (
-	"slices"
 	"testing"
 	"unique"
 
@@ -56,55 +55,24 @@ func TestCodeThatHidesItsLoopsMayPollSharedMemory(t *testing.T) {
 	}
 }
 
-// Each rank spends a fifth of the run in the kernel, with no sample at a return from it.
-func TestKernelTimeThatPageFaultsDoNotExplainMayBePolling(t *testing.T) {
-	for name, c := range map[string]struct {
-		callNanos uint64
-		from      string
-		want      float64
-	}{
-		"few faults":  {19e9, "libc.so.6", 19},
-		"many faults": {0, "libc.so.6", 0},
-		"a CPU clock": {20e9, "[vdso]", 0},
-	} {
-		p := takingTurns.explain(func(w world) {
-			for _, r := range w {
-				r.sampled.CallNanos, r.sampled.mappings[2].file = c.callNanos, unique.Make(symbols.File{Path: c.from})
-				for i, s := range r.sampled.kept {
-					if s.address() == inExtra {
-						r.sampled.kept[i].place = uint64(runsKernel)<<activityShift | inExtra
-					}
-				}
-			}
-		})
-		assert.InDelta(t, c.want, sum(p.Usage.MayWait)/2, 1.5, name)
-	}
-}
-
-// Each rank spends a fifth of the run in an interpreter, and a tenth of that in the kernel.
-func TestAnInterpreterThatPollsTheKernelTakesLongerThanItsCalls(t *testing.T) {
+// Each rank's first thread waits for a tenth of the run for another, which interprets for twice as long.
+func TestAThreadThatIsWaitedForMayPollSharedMemory(t *testing.T) {
 	p := takingTurns.explain(func(w world) {
 		for _, r := range w {
-			r.whole.mpi, r.sampled.CallNanos, r.sampled.mappings[2].file = 0, 2e9, unique.Make(symbols.File{Path: "python3"})
-			r.sampled.mappings[0].file = unique.Make(symbols.File{Path: "/none/libgomp.so.1"})
-			for i, s := range r.sampled.kept {
-				if s.address() == inExtra && i%10 == 0 {
-					r.sampled.kept[i].place = uint64(runsKernel) << activityShift
+			s := &r.sampled
+			r.flags, s.CPUNanos = flagSharesMemory, 20e9
+			s.mappings[2].file = unique.Make(symbols.File{Path: "python3"})
+			for i, k := range s.kept {
+				switch {
+				case k.activity() == blockedAsleep:
+					s.kept[i].place = uint64(blockedOnThreads) << activityShift
+				case k.address() == inExtra:
+					s.kept[i].place |= ofOtherThread
+				default:
+					s.kept[i].place = uint64(runsUnseen) << activityShift
 				}
 			}
 		}
 	})
-	assert.InDelta(t, 2+2*maxInterpretedPerPoll, sum(p.Usage.MayWait)/2, 1.5)
-}
-
-func TestAStraySampleOfFileIOExcusesNoPolling(t *testing.T) {
-	share := func(inFiles int) float64 {
-		r := &Record{sampled: sampled{samplesHead: samplesHead{PeriodNanos: 5e6, Taken: uint64(20 + inFiles), CallNanos: uint64(20+inFiles) * 5e6}}}
-		for doing, count := range map[activity]int{runsKernel: 20, runsFileIO: inFiles} {
-			r.sampled.kept = append(r.sampled.kept, slices.Repeat([]sample{{place: uint64(doing) << activityShift}}, count)...)
-		}
-		return (&explainer{p: &profile.Profile{Elapsed: 1}}).sharePollingKernel(world{r}, false)
-	}
-	assert.InDelta(t, 1, share(1), 0.01)
-	assert.Zero(t, share(10), "so much may be a slow file system")
+	assert.InDelta(t, 10, sum(p.Usage.MayWait)/2, 1)
 }

@@ -12,7 +12,7 @@ type Loop uint8
 
 // From the least like waiting to the most.
 const (
-	NoLoop Loop = iota // none that is short
+	NoLoop Loop = iota // none that is short, in code that does not compute
 	Works              // it computes, or changes an array
 	Reads              // it only reads its way through memory
 	Idles              // it does neither, but may count, read the clock or retry something
@@ -25,7 +25,10 @@ const maxSpinInstructions, maxLoopInstructions = 32, 96
 // So many steps of the search for loops may end at one instruction, and so many are taken in all.
 const maxVisits, maxInstructionsTried = 4, 512
 
-// LoopAt says what the loops around an address do. For one that idles, it also returns its code,
+// Outside short loops, code works if one of its next so many instructions computes or moves such a result.
+const instructionsAhead = 16
+
+// LoopAt says what the loops around an address do. For one that works, it also returns its code,
 // which includes the functions that it calls. Code that cannot be read may be any loop, so it idles.
 func (r *Resolver) LoopAt(a Address) (kind Loop, code []Address) {
 	o := r.object(a.File)
@@ -37,15 +40,15 @@ func (r *Resolver) LoopAt(a Address) (kind Loop, code []Address) {
 	if !loaded {
 		return NoLoop, nil
 	}
-	kind, idle := loopAt(start, o.instructionAt)
-	for _, i := range idle {
+	kind, working := loopAt(start, o.instructionAt)
+	for _, i := range working {
 		code = append(code, Address{a.File, a.Offset + i.address - start})
 	}
 	return kind, code
 }
 
 // loopAt lets the innermost loop decide for work: an outer one that passes through it once would seem to do nothing.
-func loopAt(start uint64, instructionAt func(uint64) *instruction) (kind Loop, idle []*instruction) {
+func loopAt(start uint64, instructionAt func(uint64) *instruction) (kind Loop, working []*instruction) {
 	for loop := range loopsThrough(start, instructionAt) {
 		if kind == Works && len(loop) > maxSpinInstructions {
 			break
@@ -54,13 +57,30 @@ func loopAt(start uint64, instructionAt func(uint64) *instruction) (kind Loop, i
 		case this == Spins:
 			return Spins, nil
 		case kind == Works:
-		case this == Idles:
-			kind, idle = Idles, append(idle, loop...)
-		case kind == NoLoop:
-			kind = this
+		case this == Works && kind != Idles:
+			kind, working = Works, loop
+		default:
+			kind = max(kind, this)
 		}
 	}
-	return kind, idle
+	if kind == NoLoop && computesFrom(start, instructionAt) {
+		return Works, nil
+	}
+	return kind, working
+}
+
+func computesFrom(address uint64, instructionAt func(uint64) *instruction) bool {
+	for range instructionsAhead {
+		i := instructionAt(address)
+		if i.name == "" || i.computes || slices.ContainsFunc(i.from, floating.MatchString) { // the decoder lacks most vector instructions
+			return true
+		}
+		if len(i.next) == 0 {
+			break
+		}
+		address = i.next[0]
+	}
+	return false
 }
 
 // loopsThrough yields paths that lead back to start, the shortest first. They follow calls within the file.

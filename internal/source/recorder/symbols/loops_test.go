@@ -17,24 +17,25 @@ func TestWhatLoopsDo(t *testing.T) {
 			for _, level := range []string{"-O0", "-O2", "-O2 " + more} {
 				path := filepath.Join(t.TempDir(), "loops.so")
 				run(t, compiler, append(strings.Fields(level), "-shared", "-fPIC", "-nostdlib", "-o", path, "testdata/loops.c")...)
-				found, inIdleLoops := loopsByFunction(t, path)
+				found, inWorkingLoops := loopsByFunction(t, path)
 				for name := range found {
 					prefix, _, _ := strings.Cut(name, "_")
 					assert.Equal(t, kinds[prefix], found[name], "%s with %s", name, level)
 				}
-				require.Len(t, found, 35)
-				assert.True(t, inIdleLoops["part_get"], "a function that such a loop calls, with %s", level)
+				require.Len(t, found, 39)
+				assert.True(t, inWorkingLoops["part_next"], level)
+				assert.False(t, inWorkingLoops["part_get"], level)
 			}
 		})
 	}
 }
 
-// loopsByFunction returns the most that any of a function's loops is like waiting, and the functions that idle loops run.
-func loopsByFunction(t *testing.T, path string) (found map[string]Loop, inIdleLoops map[string]bool) {
+// loopsByFunction returns the most that any of a function's loops is like waiting, and the functions that working loops run.
+func loopsByFunction(t *testing.T, path string) (found map[string]Loop, inWorkingLoops map[string]bool) {
 	var r Resolver
 	defer r.Close()
 	file := asItIs(t, path)
-	found, inIdleLoops = map[string]Loop{}, map[string]bool{}
+	found, inWorkingLoops = map[string]Loop{}, map[string]bool{}
 	o := r.object(file)
 	for _, s := range o.symbols {
 		// These files are loaded at their offsets.
@@ -42,11 +43,11 @@ func loopsByFunction(t *testing.T, path string) (found map[string]Loop, inIdleLo
 			kind, code := r.LoopAt(Address{file, at})
 			found[s.Name] = max(found[s.Name], kind)
 			for _, address := range code {
-				inIdleLoops[r.Function(address).Name] = true
+				inWorkingLoops[r.Function(address).Name] = true
 			}
 		}
 	}
-	return found, inIdleLoops
+	return found, inWorkingLoops
 }
 
 func reachable(o *object, from uint64, seen map[uint64]bool) []uint64 {
@@ -72,6 +73,6 @@ func FuzzLoops(f *testing.F) {
 			reads++
 			return decode(machine, code[min(address, uint64(len(code))):], address)
 		})
-		assert.LessOrEqual(t, reads, maxInstructionsTried)
+		assert.LessOrEqual(t, reads, maxInstructionsTried+instructionsAhead)
 	})
 }

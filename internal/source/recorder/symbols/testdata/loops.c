@@ -62,3 +62,10 @@ int work_gcd(int a, int b) { while (b) { int rest = a % b; a = b, b = rest; } re
 void work_tally(int *bins, unsigned char *a, int n) { for (int i = 0; i < n; i++) bins[a[i]]++; }
 void work_clear(char *a, long n) { while (n--) *(volatile char *)a++ = 0; }
 unsigned work_draw(unsigned x, int n) { while (n--) x = x * 1664525 + 1013904223; return x; }
+double work_straight(double x) { return x * x; }
+
+static __attribute__((noinline)) int part_next(int i) { return i + 3; }
+void work_through(int *a, int n) { for (int i = 0; i < n; i++) a[i] = part_next(i); }
+
+#define FOUR(x) x x x x
+void part_long(volatile int *f) { while (!*f) { FOUR(FOUR(FOUR(f[1]; f[2];))) } }
