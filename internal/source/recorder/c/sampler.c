@@ -2,6 +2,7 @@
 #include "sampler.h"
 
 #include <sys/auxv.h>
+#include <sys/resource.h>
 
 // All ranks together keep about JOB_SAMPLES, which the reader holds at once. The table of objects fills whole pages.
 enum { JOB_SAMPLES = 3000000, LEAST_SAMPLES = 128, MOST_SAMPLES = 12000, LEAST_OBJECT_BYTES = 4000, MOST_OBJECT_BYTES = 32000 };
@@ -37,6 +38,14 @@ void keep_samples(struct stretch s) {
     for (uint64_t i = 0; i < count; i++) keep_sample(s.to - (uint64_t)((count - i - 0.5) * step), s.activity, s.address);
 }
 
+static uint64_t new_kernel_nanos(void) {
+    static uint64_t total;
+    struct rusage usage;
+    uint64_t before = total;
+    if (getrusage(RUSAGE_SELF, &usage) == 0) total = usage.ru_stime.tv_sec * UINT64_C(1000000000) + usage.ru_stime.tv_usec * 1000;
+    return total - before;
+}
+
 void sampler_start(const struct snapshots *own) {
     if (!samples) {
         main_snapshots = own;
@@ -50,6 +59,7 @@ void sampler_start(const struct snapshots *own) {
         list_threads();
         has_used_disk();
         new_blocks();
+        new_kernel_nanos();
         advance_mark(&looked_cpu_nanos, known_threads[0].id, EXACT_TIME);
         collected_ticks = looked_ticks = ticks();
         collected_process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID);
@@ -63,6 +73,7 @@ static void collect_samples(void) {
     uint64_t now = ticks(), process_nanos = nanos(CLOCK_PROCESS_CPUTIME_ID), used = process_nanos - collected_process_nanos;
     uint64_t seen = collect_from_threads(sample_source, collected_ticks, now);
     samples->cpu_nanos += used;
+    samples->kernel_nanos += new_kernel_nanos();
     uint64_t site = main_snapshots ? __atomic_load_n(&main_snapshots->now.site, __ATOMIC_RELAXED) : 0;
     if (site) want_object_at(site);
 

@@ -35,7 +35,7 @@ struct sample { uint64_t ticks, place; }; // the place is an address, with the a
 
 struct samples {
     uint64_t method, period_nanos, taken;
-    uint64_t cpu_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core;
+    uint64_t cpu_nanos, kernel_nanos, main_cpu_nanos, times_blocked, threads, threads_per_core;
     uint64_t reads, writes, bytes_read, new_bytes;
     uint64_t cpus[64], shared_files[SHARED_FILES];
     struct sample kept[];

@@ -129,7 +129,7 @@ static void count_kernel_time(struct known_thread *t, uint64_t nanos) {
 static void keep_kernel_time(const struct known_thread *t, struct stretch s, double file_share, unsigned whose) {
     while (s.nanos) {
         struct stretch part = s;
-        if (!s.address && !t->is_often_in_kernel) part.address = FOR_MEMORY;
+        if (!s.address && !t->is_often_in_kernel && (t->slot != NO_SLOT || t == known_threads)) part.address = FOR_MEMORY;
         else if (t->slot != NO_SLOT && samples->method == SAMPLING_PERF) part.address = take_call(t->slot, &part.nanos);
         s.from += ticks_between(s.from, s.to) * ((double)part.nanos / s.nanos);
         s.nanos -= part.nanos;

@@ -52,6 +52,7 @@ type samplesHead struct {
 	PeriodNanos    uint64 // the time of one thread that each sample stands for
 	Taken          uint64 // those that were kept are an even draw from these
 	CPUNanos       uint64 // of the process
+	KernelNanos    uint64 // of those
 	MainCPUNanos   uint64 // of the thread that started MPI
 	TimesBlocked   uint64 // that thread, up to the last time that it was seen asleep
 	Threads        uint64 // the most that there were at once, without MPI's own

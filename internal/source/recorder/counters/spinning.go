@@ -66,10 +66,33 @@ func (e *explainer) secondsSpinning(r *Record, c channels) (own, throughOthers f
 	if idle < minLossShare*e.p.Elapsed || othersCPU <= 0 {
 		return own, 0
 	}
-	if spins, polls = e.secondsPolling(r, s.tally(true), c); c.sharedMemory {
+	others := s.tally(true)
+	if spins, polls = e.secondsPolling(r, others, c); c.sharedMemory {
 		polls += spins
 	}
-	return own, idle * min(1, polls/min(idle, othersCPU))
+	return own, idle * min(1, polls/min(idle, othersCPU)+s.secondsUnsampled(main, others, c)/othersCPU)
+}
+
+// secondsUnsampled returns the time in which threads that ended too soon to be sampled may have polled.
+func (s *sampled) secondsUnsampled(main, others tally, c channels) float64 {
+	unsampled, inKernel := 0.0, 1e-9*float64(s.KernelNanos)
+	for _, t := range []tally{main, others} {
+		for k, seconds := range t {
+			switch doing := k.activity(); {
+			case k.place&ofOtherThread != 0 && k.address() == 0 && (doing == runsUnseen || doing == runsKernel):
+				unsampled += seconds
+			case doing == runsKernel, doing == runsFileIO:
+				inKernel -= seconds
+			}
+		}
+	}
+	switch {
+	case c.loopsWork:
+		return 0
+	case c.sharedMemory:
+		return unsampled
+	}
+	return min(unsampled, max(0, inKernel))
 }
 
 // secondsPolling returns the time in loops that surely wait for something, and in other code that may poll for a rank.

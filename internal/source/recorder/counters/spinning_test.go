@@ -76,3 +76,28 @@ func TestAThreadThatIsWaitedForMayPollSharedMemory(t *testing.T) {
 	})
 	assert.InDelta(t, 10, sum(p.Usage.MayWait)/2, 1)
 }
+
+// Each rank's first thread waits for a tenth of the run for others, which run for twice as long.
+func TestThreadsThatEndTooSoonToBeSampledMayPoll(t *testing.T) {
+	mayWait := func(flags, kernelNanos uint64) float64 {
+		p := takingTurns.explain(func(w world) {
+			for _, r := range w {
+				s := &r.sampled
+				r.flags, s.CPUNanos, s.KernelNanos = flags, 20e9, kernelNanos
+				for i, k := range s.kept {
+					s.kept[i].place = uint64(runsUnseen) << activityShift
+					if k.activity() == blockedAsleep {
+						s.kept[i].place = uint64(blockedOnThreads) << activityShift
+					} else if k.address() == inExtra {
+						s.kept[i].place |= ofOtherThread
+					}
+				}
+			}
+		})
+		return sum(p.Usage.MayWait) / 2
+	}
+	assert.Zero(t, mayWait(0, 0))
+	assert.InDelta(t, 5, mayWait(0, 10e9), 1)
+	assert.InDelta(t, 10, mayWait(flagSharesMemory, 0), 1)
+	assert.Zero(t, mayWait(flagLoopsWork, 10e9))
+}
