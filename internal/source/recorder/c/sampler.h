@@ -55,9 +55,8 @@ struct thread_io { uint64_t read, written, reads, writes, disk_read, disk_writte
 struct known_thread {
     pid_t id;
     int slot; // or NO_SLOT
-    bool listed, is_worker, is_busy, is_often_in_kernel;
-    uint64_t cpu_nanos;                // as its clock last showed
-    uint64_t used_nanos, kernel_nanos; // since it is known
+    bool listed, is_worker, is_busy;
+    uint64_t cpu_nanos;
     struct stretch unsampled;          // its CPU time since the last collection that had a sample
     struct thread_io io;               // as last read
     uint64_t file_io_credit;           // nanoseconds of kernel time that reads and writes can explain

@@ -27,7 +27,7 @@ enum activity {
 
 enum { OF_OTHER_THREAD = 0x80 }; // added to the activity of all but the thread that started MPI
 
-enum { FOR_MEMORY = 1 }; // the address of kernel time for page faults and mappings, or of too little to ask
+enum { FOR_MEMORY = 1 }; // the address of kernel time for page faults and mappings
 
 enum { ACTIVITY_SHIFT = 56, BUILD_ID_BYTES = 32, SHARED_FILES = 8 };
 

@@ -1,4 +1,4 @@
-// Samples by perf events: the kernel writes into a ring, and no signal reaches the program.
+// Samples by perf events: the kernel writes into a ring, on any kernel and whatever the program does with signals.
 // Only user code is sampled, which needs no privilege up to perf_event_paranoid 2.
 #include "sampler.h"
 
@@ -29,7 +29,9 @@ static bool attach_perf(int slot, pid_t thread) {
     void *memory = mmap(NULL, 2 * getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     perf_rings[slot] = (struct perf_ring){.control = memory, .ticks = ticks()};
-    return memory != MAP_FAILED;
+    if (memory == MAP_FAILED) return false;
+    watch_calls(slot, thread);
+    return true;
 }
 
 static void detach_perf(int slot) {

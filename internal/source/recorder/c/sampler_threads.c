@@ -117,20 +117,10 @@ void list_threads(void) {
     samples->threads_per_core = count_threads_per_core();
 }
 
-// The timer's signal is spared a thread that is hardly ever in the kernel.
-static void count_kernel_time(struct known_thread *t, uint64_t nanos) {
-    enum { MOST_UNWATCHED_PERIODS = 2, LEAST_CPU_PER_UNWATCHED = 200 };
-    t->kernel_nanos += nanos;
-    if (t->kernel_nanos <= MOST_UNWATCHED_PERIODS * SAMPLE_PERIOD_NANOS || t->kernel_nanos <= t->used_nanos / LEAST_CPU_PER_UNWATCHED) return;
-    if (!t->is_often_in_kernel && t->slot != NO_SLOT && samples->method == SAMPLING_PERF) watch_calls(t->slot, t->id);
-    t->is_often_in_kernel = true;
-}
-
 static void keep_kernel_time(const struct known_thread *t, struct stretch s, double file_share, unsigned whose) {
     while (s.nanos) {
         struct stretch part = s;
-        if (!s.address && !t->is_often_in_kernel && (t->slot != NO_SLOT || t == known_threads)) part.address = FOR_MEMORY;
-        else if (t->slot != NO_SLOT && samples->method == SAMPLING_PERF) part.address = take_call(t->slot, &part.nanos);
+        if (t->slot != NO_SLOT && samples->method == SAMPLING_PERF) part.address = take_call(t->slot, &part.nanos);
         s.from += ticks_between(s.from, s.to) * ((double)part.nanos / s.nanos);
         s.nanos -= part.nanos;
         uint64_t file_nanos = file_share * part.nanos;
@@ -152,7 +142,6 @@ static void keep_stretches(struct known_thread *t, struct stretch *stretches, in
         if (s->activity == RUNS_KERNEL) keep_kernel_time(t, *s, file_share, whose);
         else keep_samples((struct stretch){s->activity | whose, s->address, s->nanos, s->from, s->to});
     }
-    count_kernel_time(t, kernel_nanos);
 }
 
 static void detach_thread(const struct source *source, struct known_thread *t) {
@@ -191,7 +180,6 @@ void attach_busy_threads(const struct source *source) {
         if (slot == NO_SLOT || !source->attach(slot, t->id)) continue;
         slot_is_taken[slot] = true;
         t->slot = slot;
-        if (t->is_often_in_kernel && samples->method == SAMPLING_PERF) watch_calls(slot, t->id);
     }
 }
 
@@ -207,7 +195,6 @@ static int estimate_stretches(struct known_thread *t, uint64_t used, uint64_t fr
 static uint64_t collect_from_thread(const struct source *source, struct known_thread *t, uint64_t from, uint64_t to) {
     static struct stretch stretches[MAX_DRAINED];
     uint64_t used = advance_mark(&t->cpu_nanos, t->id, EXACT_TIME);
-    t->used_nanos += used;
     t->is_busy = used >= BUSY_NANOS;
     t->is_worker |= t->is_busy && t->cpu_nanos >= WORKER_NANOS && nanos_between(from, to) < 4.0 * used;
     if (t->slot != NO_SLOT) {
@@ -226,12 +213,13 @@ uint64_t collect_from_threads(const struct source *source, uint64_t from, uint64
     uint64_t used = heartbeat_thread ? advance_mark(&heartbeat_nanos, heartbeat_thread, EXACT_TIME) : 0;
     for (int i = known_thread_count - 1; i >= 0; i--) {
         struct known_thread *t = &known_threads[i];
-        used += collect_from_thread(source, t, from, to);
+        uint64_t its_nanos = collect_from_thread(source, t, from, to);
+        used += its_nanos;
+        if (i == 0) samples->main_cpu_nanos += its_nanos;
         if (t->listed || i == 0) continue;
         detach_thread(source, t);
         *t = known_threads[--known_thread_count];
     }
-    samples->main_cpu_nanos = known_threads[0].used_nanos;
     if (source) attach_busy_threads(source);
     return used;
 }

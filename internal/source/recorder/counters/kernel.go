@@ -103,19 +103,19 @@ func (e *explainer) secondsInCalls(s *sampled, t tally, c channels) (looking, pa
 func (e *explainer) shareOfUnwatched(w world) float64 {
 	var unwatched, returning, each float64
 	for _, r := range w {
-		s, before := &r.sampled, unwatched
+		s, its := &r.sampled, 0.0
 		for _, k := range s.kept {
 			if k.activity() == runsKernel && k.address() == 0 {
-				unwatched += s.secondsPerSample()
+				its += s.secondsPerSample()
 			}
 		}
 		switch {
-		case unwatched-before < minLossShare*e.p.Elapsed:
+		case its < minLossShare*e.p.Elapsed:
 			continue
 		case !s.hasAddresses():
 			return 1
 		}
-		each = max(each, s.secondsPerSample())
+		unwatched, each = unwatched+its, max(each, s.secondsPerSample())
 		for _, t := range []tally{s.tally(false), s.tally(true)} {
 			for at, seconds := range t {
 				if address := s.locate(at.address()); at.activity() == runsProgram && e.resolver.FollowsSystemCall(address) && e.callAt(address) != changes {
