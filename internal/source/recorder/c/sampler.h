@@ -44,7 +44,8 @@ const struct source *perf_source(void);
 const struct source *timer_source(void);
 
 // Perf events cannot see into the kernel. Beside them, a timer can note a thread's system calls.
-void watch_calls(int slot, pid_t thread);
+void begin_watching_calls(void);
+bool attach_timer(int slot, pid_t thread);
 void detach_timer(int slot);
 uint64_t take_call(int slot, uint64_t *nanos); // returns the address for up to *nanos in the kernel, and lowers that to fit
 

@@ -30,7 +30,7 @@ static bool attach_perf(int slot, pid_t thread) {
     close(fd);
     perf_rings[slot] = (struct perf_ring){.control = memory, .ticks = ticks()};
     if (memory == MAP_FAILED) return false;
-    watch_calls(slot, thread);
+    attach_timer(slot, thread);
     return true;
 }
 
@@ -78,5 +78,6 @@ const struct source *perf_source(void) {
     if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0 || !attach_perf(0, known_threads[0].id)) return NULL;
     detach_perf(0);
     samples->method = SAMPLING_PERF;
+    begin_watching_calls();
     return &source;
 }

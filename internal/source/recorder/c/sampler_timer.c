@@ -79,7 +79,7 @@ static bool blocks_timer_signal(pid_t thread) {
 }
 
 // The system calls are made directly, since an older libc has their wrappers in a library of its own.
-static bool attach_timer(int slot, pid_t thread) {
+bool attach_timer(int slot, pid_t thread) {
     struct timer_ring *ring = &timer_rings[slot];
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, .sigev_value.sival_ptr = ring};
     memcpy(&event.sigev_notify + 1, &thread, sizeof thread); // the field has no name that every libc knows
@@ -170,9 +170,9 @@ const struct source *timer_source(void) {
     return take_signal() ? &source : NULL;
 }
 
-void watch_calls(int slot, pid_t thread) {
+void begin_watching_calls(void) {
     notes_only_calls = true;
-    if (take_signal()) attach_timer(slot, thread);
+    take_signal();
 }
 
 // A program may give every signal a handler that ends it. So the timers stop before SIGURG changes hands,
