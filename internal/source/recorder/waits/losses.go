@@ -45,6 +45,8 @@ type tally struct {
 	transfer, inFile, unattributed float64
 	queuedInCall, polling, inLoop  float64
 	unseen, all, keptWaitingInTurn float64
+	keptWaitingAlone               float64 // those of the last at which no other rank works
+	passedOver                     float64 // in a call that waits for nobody, while another rank works
 }
 
 func (t *tally) inMPI() float64 {
@@ -137,6 +139,9 @@ func (c *counter) countStates() {
 			t.unattributed++
 		default:
 			t.transfer++
+		}
+		if s.inTransit() && c.root[rank] == noRank && len(c.working) > 0 {
+			t.passedOver++
 		}
 	}
 	c.allWorking += float64(len(c.working))
@@ -260,6 +265,9 @@ func (c *counter) countHoldups(instant int32) {
 		h, culprits := *sums[key], []int32{key.root}
 		if work, _ := c.burst(key.root); key.inTurn {
 			c.tallies[key.root].keptWaitingInTurn++
+			if len(c.working) == 1 {
+				c.tallies[key.root].keptWaitingAlone++
+			}
 		} else {
 			heaviest = max(heaviest, work)
 		}

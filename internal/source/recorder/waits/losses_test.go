@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/waits"
+	"github.com/outlierprobe/outlierprobe/profile"
 )
 
 const instants = 1000
@@ -131,4 +132,41 @@ func TestExcessWorkIsSpreadOverTheCores(t *testing.T) {
 		steps, _ := waits.Find(job)
 		assert.InDelta(t, 1.0/6, steps.Caused[0]/4, 0.01, earlier)
 	}
+}
+
+// Three ranks on two cores work together for a tenth of the run, and then each alone.
+func TestTurnsOnSharedCoresAreALossUnlessTheSchedulerMakesThem(t *testing.T) {
+	find := func(awaitsToken bool, burst float32) *profile.Steps {
+		takesTurn := func(rank int32) func(float32) waits.State {
+			start := 0.1 + 0.3*float32(rank)
+			return func(now float32) waits.State {
+				switch {
+				case now < 0.1:
+					return working(now, 0, 0.1)
+				case now < start && awaitsToken:
+					peers := [4]int32{rank - 1, waits.NoPeer, waits.NoPeer, waits.NoPeer}
+					return waits.State{Kind: waits.OnPeers, Call: 1, Peers: peers, Since: now - 0.1, Until: start - now, Work: 0.1, Earlier: 0.3, EarlierEnd: now + 1}
+				case now < start:
+					return waits.State{Kind: waits.Local, Call: 1, Since: now - 0.1, Until: start - now, Work: 0.1}
+				case now < start+0.3:
+					s := working(now, start, start+0.3)
+					s.Work = burst
+					return s
+				}
+				s := inBarrier(now, start+0.3)
+				s.Work = 0.3
+				return s
+			}
+		}
+		job := jobOf(takesTurn(0), takesTurn(1), takesTurn(2))
+		job.SharedCores, job.Cores, job.Floor = true, 2, 0.1
+		steps, _ := waits.Find(job)
+		return steps
+	}
+	mean := func(seconds []float64) float64 { return (seconds[0] + seconds[1] + seconds[2]) / 3 }
+	assert.InDelta(t, 0.6, mean(find(true, 0.3).Caused), 0.01)
+	assert.Zero(t, mean(find(false, 0.3).Caused))
+	inShortBursts := find(true, 0.001)
+	assert.Zero(t, mean(inShortBursts.Caused))
+	assert.InDelta(t, 0.6, mean(inShortBursts.Unattributed), 0.01)
 }

@@ -7,9 +7,12 @@ import (
 )
 
 const (
-	// Ranks on shared cores work one after another only if they are at work together for less than this share of the time.
-	maxTogetherShare = 0.02
-	// Any ranks do so only if most of them are for less than this share. Ranks that meet in smaller
+	// If ranks on shared cores are at work together for over this share of the time, it may be the scheduler that runs them one after
+	// another. Each is then passed over for about as long as it keeps the others waiting, or by chance so many times less.
+	maxTogetherShare, schedulingMargin = 0.02, 2
+	// Bursts of fewer seconds can be run one after another although no rank is passed over.
+	longestTimeSlice = 0.01
+	// Ranks are said to run one after another only if most of them are at work for less than this share. Ranks that meet in smaller
 	// groups have many short bursts, each of which looks like a turn to one that waits for them all.
 	maxMostTogetherShare = 0.25
 	// A rank goes its own way if its bursts and its calls are this many times shorter than the call that waits for it.
@@ -31,13 +34,15 @@ const (
 // lost, unless that rank is only late from its own transfers.
 func (c *counter) steps() *profile.Steps {
 	job, ranks := c.job, float64(len(c.job.Ranks))
-	var waiting, direct, inTurn, inLoops float64
+	var waiting, direct, inTurn, perhapsInTurn, inLoops float64
 	for _, t := range c.tallies {
 		waiting, direct, inLoops = waiting+sum(t.waiting[:]), direct+t.waiting[heavier], inLoops+t.inLoop
 	}
 	for i := range c.holdups {
 		if h := &c.holdups[i]; h.InTurn {
-			h.Seconds *= float32(c.shareNotFromTransfers(*h))
+			sure, doubtful := c.shareNotFromTransfers(*h)
+			perhapsInTurn += doubtful * float64(h.Seconds)
+			h.Seconds *= float32(sure)
 			inTurn += float64(h.Seconds)
 		}
 	}
@@ -58,7 +63,11 @@ func (c *counter) steps() *profile.Steps {
 		c.doubted = max(c.doubted, (min(c.lagging, waiting-total)-jitterShare/4*c.transferring())*seconds)
 	}
 	floor := job.Floor * (1 - share(inLoops, inLoops+c.allWorking))
-	if most := max(0, job.Length-floor) * ranks; total*seconds > most {
+	most := max(0, job.Length-floor) * ranks
+	if job.SharedCores {
+		c.doubted = min(perhapsInTurn*seconds, most-total*seconds)
+	}
+	if total*seconds > most {
 		seconds = most / total
 	}
 
@@ -119,17 +128,20 @@ func (c *counter) transferring() (instants float64) {
 	return instants
 }
 
-func (c *counter) shareNotFromTransfers(h Holdup) float64 {
-	if c.job.SharedCores && c.manyWorking > maxTogetherShare*c.anyWorking {
-		return 0 // it is the scheduler that runs them one after another
-	}
+// shareNotFromTransfers returns the part of the waiting for a rank's turn that is lost, and a part that may be.
+func (c *counter) shareNotFromTransfers(h Holdup) (sure, doubtful float64) {
+	t, waiter, root := &c.tallies[h.Culprit], &c.job.Ranks[h.Waiter].States[h.Instant], &c.job.Ranks[h.Culprit].States[h.Instant]
+	late := t.transfer + t.unattributed
+	switch isScheduled := c.job.SharedCores && c.manyWorking > maxTogetherShare*c.anyWorking; {
+	case isScheduled && root.Work-root.Queued < longestTimeSlice:
+		return 0, max(0, t.keptWaitingAlone-late) / t.keptWaitingInTurn
+	case isScheduled:
+		return max(0, t.keptWaitingAlone-schedulingMargin*t.passedOver) / t.keptWaitingInTurn, 0
 	// A rank that is late from a transfer has just left a long call. One that goes its own way, as in another pool, has more to do.
-	waiter, root := &c.job.Ranks[h.Waiter].States[h.Instant], &c.job.Ranks[h.Culprit].States[h.Instant]
-	if waiter.Since+waiter.Until > ownWayRatio*max(root.Work, root.LongestCall) {
-		return 1
+	case waiter.Since+waiter.Until > ownWayRatio*max(root.Work, root.LongestCall):
+		return 1, 0
 	}
-	t := &c.tallies[h.Culprit]
-	return max(0, 1-(t.transfer+t.unattributed)/t.keptWaitingInTurn)
+	return max(0, 1-late/t.keptWaitingInTurn), 0
 }
 
 func share(part, whole float64) float64 {
@@ -162,8 +174,11 @@ func (c *counter) splitMPI(s *profile.Steps) {
 func (job *Job) doubtWaiting(s *profile.Steps, atLeast float64) {
 	waiting, lost, all := sum(s.Waiting), sum(s.Caused), job.Length*float64(len(job.Ranks))
 	doubtful := max(atLeast, waiting-lost-jitterShare*sum(s.Transfer))
+	if job.SharedCores { // the rest is waiting for the scheduler
+		doubtful = atLeast
+	}
 	mayDecide := lost < decisiveShare*all && lost+doubtful+sum(s.Unattributed) >= decisiveShare*all && doubtful > 0
-	if job.SharedCores || doubtful < minDoubtShare*all && !mayDecide || waiting == 0 || !job.burstsVary() {
+	if doubtful < minDoubtShare*all && !mayDecide || waiting == 0 || !job.SharedCores && !job.burstsVary() {
 		return
 	}
 	s.EvenBursts = false
