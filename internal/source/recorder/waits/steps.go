@@ -131,17 +131,18 @@ func (c *counter) transferring() (instants float64) {
 // shareNotFromTransfers returns the part of the waiting for a rank's turn that is lost, and a part that may be.
 func (c *counter) shareNotFromTransfers(h Holdup) (sure, doubtful float64) {
 	t, waiter, root := &c.tallies[h.Culprit], &c.job.Ranks[h.Waiter].States[h.Instant], &c.job.Ranks[h.Culprit].States[h.Instant]
-	late := t.transfer + t.unattributed
-	switch isScheduled := c.job.SharedCores && c.manyWorking > maxTogetherShare*c.anyWorking; {
-	case isScheduled && root.Work-root.Queued < longestTimeSlice:
-		return 0, max(0, t.keptWaitingAlone-late) / t.keptWaitingInTurn
-	case isScheduled:
-		return max(0, t.keptWaitingAlone-schedulingMargin*t.passedOver) / t.keptWaitingInTurn, 0
+	if c.job.SharedCores && c.manyWorking > maxTogetherShare*c.anyWorking {
+		unexplained := max(0, t.keptWaitingAlone-schedulingMargin*t.passedOver) / t.keptWaitingInTurn
+		if root.Work-root.Queued < longestTimeSlice {
+			return 0, unexplained
+		}
+		return unexplained, 0
+	}
 	// A rank that is late from a transfer has just left a long call. One that goes its own way, as in another pool, has more to do.
-	case waiter.Since+waiter.Until > ownWayRatio*max(root.Work, root.LongestCall):
+	if waiter.Since+waiter.Until > ownWayRatio*max(root.Work, root.LongestCall) {
 		return 1, 0
 	}
-	return max(0, 1-late/t.keptWaitingInTurn), 0
+	return max(0, 1-(t.transfer+t.unattributed)/t.keptWaitingInTurn), 0
 }
 
 func share(part, whole float64) float64 {
