@@ -27,7 +27,7 @@ const (
 	totalAt, instanceAt, machineAt, rankAt = 24, 32, 48, 56
 	hostAt, hostBytes, cpusAt, cpusBytes   = 144, 256, 656, 512
 	lengthAt                               = 16
-	kindSamples, takenAt, samplesAt        = 16, 32, 688
+	kindSamples, takenAt, samplesAt        = 16, 32, 696
 	kindPeers                              = 2
 )
 

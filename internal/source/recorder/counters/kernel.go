@@ -12,6 +12,9 @@ import (
 // For each sample at its return, a brief system call has up to this many in the kernel. A short run may lack a few of the former.
 const maxKernelPerReturn, returnsMissedByChance = 20, 2
 
+// No call is watched until a rank's first perf event has opened, which can take this long.
+const untilWatchedSeconds = 0.05
+
 // A rank may be looking for a change if it reads in smaller pieces than this, or reads its data more often.
 const minBytesPerRead, maxReadsOfData = 1024, 30
 
@@ -110,7 +113,7 @@ func (e *explainer) shareOfUnwatched(w world) float64 {
 			}
 		}
 		switch {
-		case its < minLossShare*e.p.Elapsed:
+		case its < max(minLossShare*e.p.Elapsed, untilWatchedSeconds):
 			continue
 		case !s.hasAddresses():
 			return 1

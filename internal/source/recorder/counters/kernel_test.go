@@ -1,12 +1,14 @@
 package counters
 
 import (
+	"slices"
 	"testing"
 	"unique"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/symbols"
+	"github.com/outlierprobe/outlierprobe/profile"
 )
 
 // Each rank spends a fifth of the run in the kernel, with no sample at a return from it.
@@ -71,4 +73,22 @@ func TestAnInterpreterThatPollsTheKernelTakesLongerThanItsCalls(t *testing.T) {
 		}
 	})
 	assert.InDelta(t, 2+2*maxPassedPerPoll, sum(p.Usage.MayWait)/2, 1.5)
+}
+
+func TestAFewCallsAreNotMultiplied(t *testing.T) {
+	r := &Record{sampled: sampled{mappings: []mapping{{start: inEven, end: inEven + 1, file: unique.Make(symbols.File{Path: "python3"})}}}}
+	e := &explainer{p: &profile.Profile{Elapsed: 1}, loops: map[symbols.Address]symbols.Loop{}}
+	inKernel, interpreting := sample{place: uint64(runsKernel) << activityShift}, sample{place: uint64(runsProgram)<<activityShift | inEven}
+	_, polls := e.secondsPolling(r, tally{inKernel: 0.01, interpreting: 0.99}, channels{unwatchedShare: 1})
+	assert.InDelta(t, 0.01, polls, 1e-9)
+}
+
+func TestTheStartBeforeCallsAreWatchedIsNoPolling(t *testing.T) {
+	share := func(unwatched int) float64 {
+		head := samplesHead{Method: samplingPerf, PeriodNanos: 5e6, Taken: uint64(unwatched)}
+		r := &Record{sampled: sampled{samplesHead: head, kept: slices.Repeat([]sample{{place: uint64(runsKernel) << activityShift}}, unwatched)}}
+		return (&explainer{p: &profile.Profile{Elapsed: 0.6}}).shareOfUnwatched(world{r})
+	}
+	assert.Zero(t, share(4))
+	assert.InDelta(t, 1, share(20), 0, "so few samples cannot clear it")
 }

@@ -16,6 +16,9 @@ const minLongLoopShare = 0.001
 // An interpreter takes up to this many times as long to make a system call as the kernel does to answer it.
 const maxPassedPerPoll = 5
 
+// So long a time in calls may be a rank's opening its files, and is too little to be multiplied.
+const setUpSeconds = 0.01
+
 // After these calls, another rank can change a rank's memory while that makes no call of MPI.
 var opensMemory = []string{"MPI_Win_allocate_shared", "MPI_Win_allocate_shared_c", "MPI_Win_lock", "MPI_Win_lock_all"}
 
@@ -105,7 +108,7 @@ func (e *explainer) secondsPolling(r *Record, t tally, c channels) (spins, polls
 	looking, passing := e.secondsInCalls(s, t, c)
 	passing += s.secondsOf(t, runsProgram, hidesLoops)
 	if !c.sharedMemory {
-		own := max(0, looking-r.whole.mpi) // MPI polls the kernel too
+		own := max(0, looking-r.whole.mpi-setUpSeconds) // MPI polls the kernel too
 		return spins, looking + min(passing, maxPassedPerPoll*own)
 	}
 	if !s.hasAddresses() {
