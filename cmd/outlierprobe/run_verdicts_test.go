@@ -76,7 +76,7 @@ func (v verdictSuite) testPatterns(t *testing.T) {
 		assert.ElementsMatch(t, []int{0, 1, 2, 3}, culpritsOf(a), report)
 	}
 
-	a, report := v.judged(t, 2, v.steps, "load=setup sleep=1 step=0.1 steps=6")
+	a, report := v.judged(t, 2, v.steps, "load=setup sleep=1 step=0.1 slow=3 steps=6")
 	assert.Regexp(t, `IMBALANCED  rank 0 \S+ .*in an episode at the start`, report)
 	assert.Equal(t, profile.Episode, a.Pattern)
 

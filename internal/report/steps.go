@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,13 +61,28 @@ func (s *subject) shareOfRun(seconds float64) float64 {
 	return seconds / s.Timing.Elapsed
 }
 
-func (s *subject) episodes() string {
-	who := s.rankName(s.Culprits[0].Rank) + " holds"
-	if len(s.Culprits) > 1 {
-		ranks := make([]int, len(s.Culprits))
-		for i, c := range s.Culprits {
-			ranks[i] = c.Rank
+// culpritsOfEpisodes leaves out the lesser ones that mostly hold up the job at other times.
+func (s *subject) culpritsOfEpisodes() (ranks []int) {
+	outside := map[int]float64{}
+	for _, stretch := range s.Timeline {
+		if !slices.ContainsFunc(s.Episodes, func(e profile.Span) bool { return e.Start <= stretch.Start && stretch.Start < e.End }) {
+			for _, d := range stretch.Delays {
+				outside[d.Rank] += d.Seconds
+			}
 		}
+	}
+	for i, c := range s.Culprits {
+		if i == 0 || outside[c.Rank] < c.Seconds/2 {
+			ranks = append(ranks, c.Rank)
+		}
+	}
+	return ranks
+}
+
+func (s *subject) episodes() string {
+	ranks := s.culpritsOfEpisodes()
+	who := s.rankName(ranks[0]) + " holds"
+	if len(ranks) > 1 {
 		who = display.Ranks(ranks) + " hold"
 	}
 	const edge = 0.05 // of the run; a job makes a few calls before its set-up and after its output

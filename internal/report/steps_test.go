@@ -94,6 +94,24 @@ func TestAnEpisodeNearAnEdgeIsAtIt(t *testing.T) {
 	}
 }
 
+func TestAnEpisodeIsPutDownOnlyToItsOwnCulprits(t *testing.T) {
+	for _, c := range []struct {
+		setUp []float64
+		want  string
+	}{{[]float64{0.8, 0.01, 0.01}, "rank 0 holds"}, {[]float64{0.8, 0.01, 0.7}, "ranks 0, 2 hold"}} {
+		tally := profile.NewStepTally(3, 0)
+		tally.AddStep(c.setUp)
+		for range 80 {
+			tally.AddStep([]float64{0.01, 0.0106, 0.01})
+		}
+		p := of(profile.Compute, c.setUp[0]+0.8, c.setUp[1]+0.848, c.setUp[2]+0.8)
+		p.Steps, p.Elapsed = tally.Steps(), 1.648
+		report := text(t, p)
+		assert.Contains(t, report, c.want+" up the job in an episode at the start")
+		assert.Contains(t, report, "\nrank 1 ", "it stays in the table")
+	}
+}
+
 func TestAStarvedRankStandsBesideTheVerdict(t *testing.T) {
 	p := of(profile.Compute, 4, 4)
 	p.Elapsed, p.Usage = 4, &profile.Usage{Running: []float64{4, 2}, WaitingForCore: []float64{0, 2}, Blocked: []float64{0, 0}}
