@@ -11,7 +11,8 @@ import (
 const blockBytes, minBlockShare, minBlockSamples = 128, 0.01, 4
 
 // A long loop is spread over many blocks, each with at least this share of the run.
-const minLongLoopShare = 0.001
+// Its samples still lie close together, while those of any program's odds and ends are scattered.
+const minLongLoopShare, nearBytes = 0.001, 4096
 
 // An interpreter takes up to this many times as long to make a system call as the kernel does to answer it.
 const maxPassedPerPoll = 5
@@ -132,7 +133,8 @@ func (e *explainer) secondsInLoops(s *sampled, t tally, all bool) (spins, idles 
 			inBlock[k.place/blockBytes] += its
 		}
 	}
-	least := max(minBlockShare*e.p.Elapsed, (minBlockSamples-0.5)*s.secondsPerSample())
+	several := (minBlockSamples - 0.5) * s.secondsPerSample()
+	least := max(minBlockShare*e.p.Elapsed, several)
 	if all {
 		least = minLongLoopShare * e.p.Elapsed
 	}
@@ -143,11 +145,18 @@ func (e *explainer) secondsInLoops(s *sampled, t tally, all bool) (spins, idles 
 			e.readLoopAt(s.locate(k.address()))
 		}
 	}
+	idleNear := map[symbols.Address]float64{}
 	for at, its := range hot {
 		switch loop := e.loops[at]; {
 		case loop == symbols.Spins:
 			spins += its
 		case loop == symbols.Idles, loop != symbols.Works && !e.isInWorkingLoop[at]:
+			at.Offset /= nearBytes
+			idleNear[at] += its
+		}
+	}
+	for _, its := range idleNear {
+		if its > several {
 			idles += its
 		}
 	}

@@ -55,6 +55,22 @@ func TestCodeThatHidesItsLoopsMayPollSharedMemory(t *testing.T) {
 	}
 }
 
+// A third of a short run is in code that cannot be read, with its samples so many bytes apart.
+func TestScatteredSamplesAreNoLongLoop(t *testing.T) {
+	idle := func(apart uint64) float64 {
+		s := &sampled{samplesHead: samplesHead{PeriodNanos: 5e6, Taken: 60}}
+		s.mappings = []mapping{{start: inEven, end: inEven + 60*apart, file: unique.Make(symbols.File{Path: "/none/gone.so"})}}
+		for i := range s.Taken {
+			s.kept = append(s.kept, sample{place: uint64(runsProgram)<<activityShift | (inEven + i*apart)})
+		}
+		e := &explainer{p: &profile.Profile{Elapsed: 1}, loops: map[symbols.Address]symbols.Loop{}}
+		_, idles := e.secondsInLoops(s, s.tally(false), true)
+		return idles
+	}
+	assert.Zero(t, idle(nearBytes/2))
+	assert.InDelta(t, 0.3, idle(2*blockBytes), 0.02)
+}
+
 // Each rank's first thread waits for a tenth of the run for another, which interprets for twice as long.
 func TestAThreadThatIsWaitedForMayPollSharedMemory(t *testing.T) {
 	p := takingTurns.explain(func(w world) {
