@@ -322,6 +322,16 @@ func TestAStarvedRankIsNamedThoughNobodyWaitsForIt(t *testing.T) {
 	assert.Empty(t, starved(3, 4, 5, 4), "the whole host is busy")
 }
 
+func TestAStarvedRankOfABalancedJobAlsoCostsWhatOthersLoseThroughIt(t *testing.T) {
+	p := timed(10, 9.4, 10)
+	p.Usage = &profile.Usage{Running: []float64{9.4, 5}, WaitingForCore: []float64{0, 5}, Blocked: []float64{0, 0}}
+	p.Explanations = []profile.Explanation{{Rank: 1, Seconds: 0.3, Causes: map[profile.Cause]float64{profile.CauseCore: 0.2, profile.CauseCompute: 0.1}}}
+	a := analyze(t, p)
+	assert.False(t, a.Imbalanced)
+	require.Len(t, a.Starved, 1)
+	assert.InDelta(t, 2.5+0.2, a.Starved[0].Seconds, 1e-9)
+}
+
 func TestSchedulingMakesNoCulprits(t *testing.T) {
 	p := stepped(4, 40, func(step, rank int) float64 {
 		return slowIf(rank == 2 && step%10 > 0 || rank == 1 && step%10 == 0, 0.02, 0.01)

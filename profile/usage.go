@@ -83,6 +83,9 @@ func (a *Analysis) judgeCores() {
 		return
 	}
 	caused := map[int]float64{}
+	for _, e := range p.Explanations { // a balanced job has no culprits
+		caused[e.Rank] = min(e.Causes[CauseCore], a.Timing.Gain)
+	}
 	for _, c := range a.Culprits {
 		caused[c.Rank] = c.Causes[CauseCore]
 	}
