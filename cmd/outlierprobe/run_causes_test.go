@@ -134,6 +134,9 @@ func (s *runSuite) testSamplingIsHarmless(t *testing.T) {
 	}
 	p := s.planted(t, "10 compute +noperf +handlers").succeed()
 	assert.Contains(t, p.Notes, "Functions could not be sampled on ranks 0, 1: perf events are forbidden, and the program handles or blocks the timer's signal, SIGURG.")
+
+	masked := s.inFront(t, 2, s.job, "exec", "+noperf", s.compile(t, "mpicc", "outside.c", "masked"), "masked", "none")
+	assert.Positive(t, verdictOn(t, masked.succeed()).Timing.MayWait, masked.stderr.String())
 }
 
 func (s *runSuite) testNoSampling(t *testing.T) {

@@ -127,7 +127,7 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 
 func (v verdictSuite) testWaitsOutside(t *testing.T) {
 	for _, how := range []string{
-		"pipe none", "poll none", "read none", "reread none", "path none thread",
+		"pipe none", "poll none", "read none", "reread none", "path none thread", "masked none", "aligned none",
 		"nap window", "spin window thread", "spin window", "count file", "timeout segment", "atomic window", "long window",
 	} {
 		a, report := v.judged(t, 2, v.outside, how)

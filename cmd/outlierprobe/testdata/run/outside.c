@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -54,10 +55,24 @@ static volatile int *new_counter(const char *memory) {
     return counter;
 }
 
+// The thread is sampled before it blocks every signal, and none may be left for it to take.
+static void await_masked(void) {
+    sigset_t all, before;
+    compute(0.2);
+    sigfillset(&all);
+    (rank ? pthread_sigmask : sigprocmask)(SIG_BLOCK, &all, &before);
+    while (access(turn ? "one" : "zero", F_OK) != 0) continue;
+    check(sigtimedwait(&all, NULL, &(struct timespec){0}) < 0);
+    (rank ? pthread_sigmask : sigprocmask)(SIG_SETMASK, &before, NULL);
+}
+
 static void *await(void *unused) {
+    static _Alignas(4096) struct pollfd at_page;
+    if (IS(how, "masked")) await_masked();
+    if (IS(how, "aligned")) for (at_page = (struct pollfd){fifo, POLLIN}; poll(&at_page, 1, 0) == 0;) continue;
     if (IS(how, "poll")) while (poll(&(struct pollfd){fifo, POLLIN}, 1, 0) == 0) continue;
     if (IS(how, "read")) fcntl(fifo, F_SETFL, O_NONBLOCK);
-    if (IS(how, "pipe") || IS(how, "poll") || IS(how, "read")) while (read(fifo, &data, 1) != 1) continue;
+    if (IS(how, "pipe") || IS(how, "poll") || IS(how, "aligned") || IS(how, "read")) while (read(fifo, &data, 1) != 1) continue;
     if (IS(how, "reread")) while (pread(file, &data, 1, turn) != 1) continue;
     if (IS(how, "path")) while (access(turn ? "one" : "zero", F_OK) != 0) continue;
     if (IS(how, "nap")) while (*done <= turn) usleep(1000);

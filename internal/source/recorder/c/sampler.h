@@ -47,7 +47,8 @@ const struct source *timer_source(void);
 void begin_watching_calls(void);
 bool attach_timer(int slot, pid_t thread);
 void detach_timer(int slot);
-uint64_t take_call(int slot, uint64_t *nanos); // returns the address for up to *nanos in the kernel, and lowers that to fit
+bool timer_was_masked(int slot, uint64_t since); // its thread has blocked the signal since those ticks
+uint64_t take_call(int slot, uint64_t from, uint64_t *nanos); // returns the address for up to *nanos in the kernel, and lowers that to fit
 
 // ---- sampler_threads.c
 

@@ -120,7 +120,7 @@ void list_threads(void) {
 static void keep_kernel_time(const struct known_thread *t, struct stretch s, double file_share, unsigned whose) {
     while (s.nanos) {
         struct stretch part = s;
-        if (t->slot != NO_SLOT && samples->method == SAMPLING_PERF) part.address = take_call(t->slot, &part.nanos);
+        if (t->slot != NO_SLOT && samples->method == SAMPLING_PERF) part.address = take_call(t->slot, s.from, &part.nanos);
         s.from += ticks_between(s.from, s.to) * ((double)part.nanos / s.nanos);
         s.nanos -= part.nanos;
         uint64_t file_nanos = file_share * part.nanos;
@@ -192,6 +192,11 @@ static int estimate_stretches(struct known_thread *t, uint64_t used, uint64_t fr
     return 2;
 }
 
+// A timer that stood still for several periods leaves no fair draw of the thread's time.
+static bool timer_missed_time(const struct known_thread *t, int samples_drained, uint64_t used, uint64_t from) {
+    return samples->method == SAMPLING_TIMER && timer_was_masked(t->slot, from) && (samples_drained + 3) * sample_interval_nanos < used;
+}
+
 static uint64_t collect_from_thread(const struct source *source, struct known_thread *t, uint64_t from, uint64_t to) {
     static struct stretch stretches[MAX_DRAINED];
     uint64_t used = advance_mark(&t->cpu_nanos, t->id, EXACT_TIME);
@@ -199,6 +204,7 @@ static uint64_t collect_from_thread(const struct source *source, struct known_th
     t->is_worker |= t->is_busy && t->cpu_nanos >= WORKER_NANOS && nanos_between(from, to) < 4.0 * used;
     if (t->slot != NO_SLOT) {
         int count = source->drain(t->slot, stretches);
+        if (timer_missed_time(t, count, used, from)) count = estimate_stretches(t, used, from, to, stretches);
         keep_stretches(t, stretches, count);
         t->unsampled = (struct stretch){RUNS_KERNEL, 0, count ? 0 : t->unsampled.nanos + used, t->unsampled.nanos ? t->unsampled.from : from, to};
     } else if (used) {

@@ -8,10 +8,14 @@
 #include <ucontext.h>
 
 enum { TIMER_RING_SIZE = 128 };
+static const uint64_t STILL_MASKED = UINT64_MAX;
 
 static struct timer_ring {
     bool armed;
     int timer;
+    pid_t thread;
+    uint64_t masked_until;  // the ticks at which its thread last unblocked the signal, or STILL_MASKED
+    struct itimerspec left; // of the timer, while it is stopped for that
     uint64_t head, tail;
     struct timer_sample { uint64_t ticks, address; unsigned periods; bool in_kernel; } samples[TIMER_RING_SIZE];
 } timer_rings[MAX_SAMPLED_THREADS];
@@ -28,9 +32,10 @@ enum { SAFE_KERNEL = 5010 };
 static uint64_t interrupted_address(const mcontext_t *c) { return c->gregs[REG_RIP]; }
 // The syscall instruction leaves its return address in RCX.
 static bool follows_system_call(const mcontext_t *c) { return c->gregs[REG_RCX] == c->gregs[REG_RIP]; }
-// The call's number is gone, but only these calls begin with a page's address or return one.
+// The call's number is gone, but only these calls begin with a page's address and a length, or return such an address.
 static bool manages_memory(const mcontext_t *c) {
-    return (c->gregs[REG_RDI] > 0 && c->gregs[REG_RDI] % 4096 == 0) || (c->gregs[REG_RAX] > UINT32_MAX && c->gregs[REG_RAX] % 4096 == 0);
+    return (c->gregs[REG_RDI] > 0 && c->gregs[REG_RDI] % 4096 == 0 && c->gregs[REG_RSI] >= 4096) ||
+           (c->gregs[REG_RAX] > UINT32_MAX && c->gregs[REG_RAX] % 4096 == 0);
 }
 #elif defined __aarch64__
 enum { SAFE_KERNEL = 5016 };
@@ -85,6 +90,8 @@ bool attach_timer(int slot, pid_t thread) {
     memcpy(&event.sigev_notify + 1, &thread, sizeof thread); // the field has no name that every libc knows
     struct itimerspec period = {{0, sample_interval_nanos}, {0, sample_interval_nanos}};
     ring->tail = ring->head;
+    ring->thread = thread;
+    ring->masked_until = 0;
     pthread_mutex_lock(&timer_lock);
     bool armed = ring->armed = handling_signal && !blocks_timer_signal(thread) &&
                                syscall(SYS_timer_create, thread_clock(thread, EXACT_TIME), &event, &ring->timer) == 0;
@@ -113,10 +120,12 @@ static int drain_timer(int slot, struct stretch *out) {
     return count;
 }
 
+bool timer_was_masked(int slot, uint64_t since) { return __atomic_load_n(&timer_rings[slot].masked_until, __ATOMIC_RELAXED) > since; }
+
 // The two sources tick at the same rate, so calls that are left over now make up for those that are missing later.
-uint64_t take_call(int slot, uint64_t *nanos) {
+uint64_t take_call(int slot, uint64_t from, uint64_t *nanos) {
     struct timer_ring *ring = &timer_rings[slot];
-    if (ring->tail == __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE)) return ring->armed ? FOR_MEMORY : 0;
+    if (ring->tail == __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE)) return ring->armed && !timer_was_masked(slot, from) ? FOR_MEMORY : 0;
     struct timer_sample *call = &ring->samples[ring->tail % TIMER_RING_SIZE];
     uint64_t address = call->address, periods = clamp(*nanos / sample_interval_nanos, 1, call->periods);
     if (*nanos > periods * sample_interval_nanos) *nanos = periods * sample_interval_nanos;
@@ -126,12 +135,15 @@ uint64_t take_call(int slot, uint64_t *nanos) {
 
 static __typeof__(&sigaction) next_sigaction;
 static __typeof__(&signal) next_signal, next___sysv_signal;
+static __typeof__(&sigprocmask) next_sigprocmask, next_pthread_sigmask;
 
 // These may be called in a signal handler, where dlsym may not. An earlier constructor may call them too.
 __attribute__((constructor)) static void find_signal_functions(void) {
     if (next_sigaction) return;
     next_signal = (__typeof__(next_signal))dlsym(RTLD_NEXT, "signal");
     next___sysv_signal = (__typeof__(next_signal))dlsym(RTLD_NEXT, "__sysv_signal");
+    next_sigprocmask = (__typeof__(next_sigprocmask))dlsym(RTLD_NEXT, "sigprocmask");
+    next_pthread_sigmask = (__typeof__(next_sigprocmask))dlsym(RTLD_NEXT, "pthread_sigmask");
     next_sigaction = (__typeof__(next_sigaction))dlsym(RTLD_NEXT, "sigaction");
 }
 
@@ -206,3 +218,36 @@ EXPORT int sigaction(int signal, const struct sigaction *action, struct sigactio
     }
 SETS_HANDLER(signal)
 SETS_HANDLER(__sysv_signal)
+
+static struct timer_ring *own_ring(void) {
+    if (!__atomic_load_n(&handling_signal, __ATOMIC_RELAXED)) return NULL;
+    pid_t thread = syscall(SYS_gettid);
+    for (struct timer_ring *ring = timer_rings; ring < timer_rings + MAX_SAMPLED_THREADS; ring++)
+        if (ring->armed && ring->thread == thread) return ring;
+    return NULL;
+}
+
+// A thread's timer stands still while it blocks the signal, so that none is left pending. This may run in a handler, and takes no lock.
+static int change_mask(__typeof__(&sigprocmask) next, int how, const sigset_t *set, sigset_t *previous) {
+    bool has_signal = set && sigismember(set, SIGURG), blocks = has_signal && how != SIG_UNBLOCK;
+    struct timer_ring *ring = has_signal || (set && how == SIG_SETMASK) ? own_ring() : NULL;
+    if (ring && blocks && ring->masked_until != STILL_MASKED) {
+        syscall(SYS_timer_settime, ring->timer, 0, &(struct itimerspec){0}, &ring->left);
+        __atomic_store_n(&ring->masked_until, STILL_MASKED, __ATOMIC_RELAXED);
+    }
+    int result = next(how, set, previous);
+    if (ring && !blocks && ring->masked_until == STILL_MASKED) {
+        __atomic_store_n(&ring->masked_until, ticks(), __ATOMIC_RELAXED);
+        ring->left.it_value.tv_nsec |= 1; // 0 would leave it stopped
+        syscall(SYS_timer_settime, ring->timer, 0, &ring->left, NULL);
+    }
+    return result;
+}
+
+#define SETS_MASK(function)                                                    \
+    EXPORT int function(int how, const sigset_t *set, sigset_t *previous) {    \
+        find_signal_functions();                                               \
+        return change_mask(next_##function, how, set, previous);               \
+    }
+SETS_MASK(sigprocmask)
+SETS_MASK(pthread_sigmask)

@@ -115,7 +115,7 @@ func (e *explainer) shareOfUnwatched(w world) float64 {
 		switch {
 		case its < max(minLossShare*e.p.Elapsed, untilWatchedSeconds):
 			continue
-		case !s.hasAddresses():
+		case s.Method != samplingPerf: // nothing else samples the returns of calls that it does not watch
 			return 1
 		}
 		unwatched, each = unwatched+its, max(each, s.secondsPerSample())
