@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -32,7 +31,7 @@ const (
 // it its turn, sends the contents of its file, closes its side, and waits for another byte. The other end is ../recorder/c/deliver.c.
 type collector struct {
 	listeners          []net.Listener // the first is on the loopback
-	port               string
+	port               *port
 	greeting, password string
 	store              func(snapshot []byte) error
 	buffers            chan *bytes.Buffer // to have one is to have a turn
@@ -41,37 +40,40 @@ type collector struct {
 
 // listen serves this host alone.
 func listen(store func(snapshot []byte) error) (*collector, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := reservePort()
 	if err != nil {
 		return nil, err
 	}
-	c := &collector{greeting: rand.Text()[:12], password: rand.Text(), store: store, buffers: make(chan *bytes.Buffer, maxReceiving)}
+	c := &collector{port: port, greeting: rand.Text()[:12], password: rand.Text(), store: store, buffers: make(chan *bytes.Buffer, maxReceiving)}
 	for range maxReceiving {
 		c.buffers <- new(bytes.Buffer)
 	}
-	c.port = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	c.serve(listener)
+	if err := c.serve("127.0.0.1"); err != nil {
+		return nil, errors.Join(err, port.release())
+	}
 	return c, nil
 }
 
 // openToOtherHosts serves the same port at the addresses in the contact.
 func (c *collector) openToOtherHosts() {
 	for _, address := range hostAddresses() {
-		// Ranks try every address, so one that cannot be had does no harm.
-		if listener, err := net.Listen("tcp", net.JoinHostPort(address, c.port)); err == nil {
-			c.serve(listener)
-		}
+		_ = c.serve(address) // the port is reserved, so it is the address that is unusable, and ranks try them all
 	}
 }
 
-func (c *collector) serve(listener net.Listener) {
+func (c *collector) serve(address string) error {
+	listener, err := net.Listen("tcp", net.JoinHostPort(address, c.port.number))
+	if err != nil {
+		return err
+	}
 	c.listeners = append(c.listeners, listener)
 	c.accepting.Go(func() { c.accept(listener) })
+	return nil
 }
 
 // contact returns "GREETING,PASSWORD,PORT,ADDRESS,ADDRESS...".
 func (c *collector) contact() string {
-	contact := strings.Join([]string{c.greeting, c.password, c.port}, ",")
+	contact := strings.Join([]string{c.greeting, c.password, c.port.number}, ",")
 	for _, address := range hostAddresses() {
 		if len(contact)+1+len(address) <= maxContact {
 			contact += "," + address
@@ -154,5 +156,5 @@ func (c *collector) close() (err error) {
 	for _, listener := range c.listeners {
 		err = errors.Join(err, listener.Close())
 	}
-	return err
+	return errors.Join(err, c.port.release())
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/counters"
+	"github.com/outlierprobe/outlierprobe/internal/testkit/testenv"
 )
 
 func TestRoles(t *testing.T) {
@@ -67,6 +69,28 @@ func TestCollectorWantsThePassword(t *testing.T) {
 	assert.Equal(t, c.greeting+"\x01\x01", send(c.password+"counters"))
 	assert.Equal(t, "counters", <-stored)
 	assert.Empty(t, stored)
+}
+
+// Launchers and MPI bind their connections to one address of the host, for which a second one of the loopback stands here.
+func TestCollectorsPortIsFreeAtEveryAddress(t *testing.T) {
+	other := net.IPv4(127, 0, 0, 2)
+	for range 500 {
+		taken, err := net.ListenTCP("tcp", &net.TCPAddr{IP: other})
+		if err != nil {
+			testenv.Missing(t, "500 ports at "+other.String())
+		}
+		t.Cleanup(func() { assert.NoError(t, taken.Close()) })
+	}
+	for range 200 {
+		c, err := listen(nil)
+		require.NoError(t, err)
+		own := c.listeners[0].Addr().(*net.TCPAddr)
+		late := net.Dialer{LocalAddr: &net.TCPAddr{IP: other, Port: own.Port}}
+		_, err = late.Dial("tcp", own.String())
+		assert.ErrorIs(t, err, syscall.EADDRINUSE, "nobody gets it before the port is opened")
+		require.NoError(t, c.serve(other.String()))
+		require.NoError(t, c.close())
+	}
 }
 
 func TestAJobWhoseNameWasUsedKeepsTheEarlierCounters(t *testing.T) {
