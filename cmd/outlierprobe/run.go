@@ -60,6 +60,7 @@ func (f *runFlags) run(cmd *cobra.Command, command []string) error {
 	switch {
 	case status != 0:
 		_ = conclude(cmd, err, true) // the job's status comes first
+		f.job.DieLikeRank()
 		return exitStatus(status)
 	case err != nil:
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 
@@ -66,6 +67,18 @@ func (s *runSuite) testHang(t *testing.T) {
 			assertRingIn(t, p)
 			assert.Contains(t, r.stderr.String(), "INCOMPLETE")
 		})
+	}
+}
+
+// testDiesLikeRank stands in for a launcher, which must see how a rank ended.
+func (s *runSuite) testDiesLikeRank(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSEGV, syscall.SIGABRT, syscall.SIGTERM, syscall.SIGPIPE} {
+		crash := profiled("sh", "-c", fmt.Sprintf("ulimit -c 0; kill -%d $$", signal))
+		rank := s.trial(t, crash...).with("PMI_RANK=0", "PMI_SIZE=1")
+		rank.wait()
+		assert.Equal(t, signal, rank.ProcessState.Sys().(syscall.WaitStatus).Signal())
+		assert.Contains(t, rank.stderr.String(), "no MPI call was seen")
+		assert.Equal(t, 128+int(signal), s.trial(t, crash...).wait(), "in front of the launcher")
 	}
 }
 

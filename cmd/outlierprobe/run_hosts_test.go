@@ -109,7 +109,9 @@ func (s *runSuite) testTwoHosts(t *testing.T) {
 	cache := filepath.Join(s.dir, "outlierprobe")
 	require.NoError(t, os.MkdirAll(cache, 0o700))
 	hiddenCache := "HIDE_CACHE=mount -t tmpfs -o mode=700 none " + cache + " &&"
+	nothingShared := func(r *trial) *trial { return r.with(hiddenCache + " mount -t tmpfs none " + r.Dir + " &&") }
 	ring := []string{s.job, "ring"}
+	late := s.compile(t, "mpicc", "job.c", "late-job", "-Wl,--no-as-needed", s.compile(t, "mpicc", "late.c", "liblate.so", "-shared", "-fPIC"))
 	for name, prepare := range map[string]func(t *testing.T) *trial{
 		"no shared folder": func(t *testing.T) *trial { return h.launch(t, profiled(), ring).with(hiddenCache) },
 		"a shared folder":  func(t *testing.T) *trial { return h.launch(t, profiled("--dir", "kept"), ring).with(hiddenCache) },
@@ -117,7 +119,10 @@ func (s *runSuite) testTwoHosts(t *testing.T) {
 			return h.launch(t, profiled("--dir", "kept"), []string{"env", "-u", "OUTLIERPROBE_COLLECTOR", s.job, "ring"})
 		},
 		"behind, no shared folder": func(t *testing.T) *trial {
-			return h.launch(t, nil, profiled(ring...)).with(hiddenCache)
+			return nothingShared(h.launch(t, nil, profiled(ring...)))
+		},
+		"behind, no shared folder, and rank 0 is late": func(t *testing.T) *trial {
+			return nothingShared(h.launch(t, nil, profiled(late, "ring")))
 		},
 		"behind, a shared folder": func(t *testing.T) *trial {
 			return h.launch(t, nil, profiled("--dir", "kept", s.job, "ring"))
@@ -138,6 +143,13 @@ func (s *runSuite) testTwoHosts(t *testing.T) {
 		assert.NotZero(t, r.wait())
 		assert.Equal(t, []string{"", "MPI_Recv", "MPI_Iprobe"}, lastCallNames(r.profile()))
 		assert.Greater(t, r.profile().Values(profile.MPI)[1], 0.2)
+	})
+	t.Run("killed behind, and rank 0 is late", func(t *testing.T) {
+		r := h.launch(t, nil, profiled(late, "hang"))
+		require.NoError(t, syscall.Kill(r.stall(), syscall.SIGKILL))
+		assert.NotZero(t, r.wait())
+		assertRingIn(t, r.profile())
+		assert.Equal(t, profile.OnHosts([]string{nearAddress, "far", "far"}), r.profile().Records)
 	})
 }
 

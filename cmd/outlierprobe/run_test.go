@@ -55,6 +55,7 @@ func TestRun(t *testing.T) {
 			{"nothing recorded", s.testNothingRecorded},
 			{"abort", s.testAbort},
 			{"hang", s.testHang},
+			{"dies like its rank", s.testDiesLikeRank},
 			{"signals arrive once", s.testSignalsArriveOnce},
 			{"full disk", s.testFullDisk},
 			{"two hosts", s.testTwoHosts},

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -28,9 +29,9 @@ func catchSignals() chan os.Signal {
 func signalStatus(s syscall.Signal) int { return 128 + int(s) }
 
 // runChild runs the job with this process's streams, passes signals on, and returns its exit status.
-func runChild(job *launcher.Command, signals <-chan os.Signal) (int, error) {
-	cmd := exec.Command(job.Args[0], job.Args[1:]...)
-	cmd.Env, cmd.SysProcAttr = job.Environ(), diesWithParent()
+func (r *run) runChild() (int, error) {
+	cmd := exec.Command(r.Args[0], r.Args[1:]...)
+	cmd.Env, cmd.SysProcAttr = r.Environ(), diesWithParent()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	// The kernel takes the thread that started a process for its parent.
 	runtime.LockOSThread()
@@ -44,7 +45,7 @@ func runChild(job *launcher.Command, signals <-chan os.Signal) (int, error) {
 	go func() { done <- cmd.Wait() }()
 	for {
 		select {
-		case s := <-signals:
+		case s := <-r.signals:
 			group, _ := syscall.Getpgid(cmd.Process.Pid)
 			if !detector.hasDied() || group != syscall.Getpgrp() {
 				_ = cmd.Process.Signal(s) // it may just have ended
@@ -56,10 +57,24 @@ func runChild(job *launcher.Command, signals <-chan os.Signal) (int, error) {
 				return 0, err
 			}
 			if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+				if r.oneRank {
+					r.options.rankKilledBy = status.Signal()
+				}
 				return signalStatus(status.Signal()), nil
 			}
 			return cmd.ProcessState.ExitCode(), nil
 		}
+	}
+}
+
+// DieLikeRank ends this process by the signal that killed the rank for which it stands, and returns if there was none.
+// Hydra leaves the ranks on other hosts waiting for one that merely exits.
+func (j *Job) DieLikeRank() {
+	if s := j.rankKilledBy; s != 0 {
+		signal.Notify(make(chan os.Signal, 1), s) // or, if it is ignored here, the shell could not die of it
+		// Go's runtime turns most signals into a stack dump and an exit status.
+		script := fmt.Sprintf("ulimit -c 0; kill -%d $$; exit %d", s, signalStatus(s))
+		_ = execJob(&launcher.Command{Args: []string{"/bin/sh", "-c", script}}) // the exit status is the next best
 	}
 }
 

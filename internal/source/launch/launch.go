@@ -43,6 +43,8 @@ type Job struct {
 	Ready func() error
 	// Report gets the profile, and the folder in which its counters stay, or "".
 	Report func(p *profile.Profile, kept string) error
+
+	rankKilledBy syscall.Signal // if the command is one rank, and died of a signal
 }
 
 // run is a job that is ready to start.
@@ -93,7 +95,7 @@ func (j *Job) Run() (status int, err error) {
 	case r.library.IsCached():
 		return 0, execJob(&r.Command)
 	}
-	return runChild(&r.Command, r.signals)
+	return r.runChild()
 }
 
 // runUnrecorded runs the job without a recorder: it may have waited for hours in a queue.
@@ -103,7 +105,7 @@ func (r *run) runUnrecorded(reason error) (int, error) {
 	}
 	warn("%v", reason)
 	discarded := r.folder.discard()
-	status, err := runChild(&r.Command, r.signals)
+	status, err := r.runChild()
 	return status, errors.Join(cmp.Or(err, errors.New("the job was not recorded, so there is no report")), discarded)
 }
 
@@ -166,7 +168,7 @@ func (r *run) supervise() (status int, err error) {
 		r.preload(path)
 		r.forward(path)
 	} else if collector != nil {
-		r.folder.shareContact(collector.contact(), !r.folder.usable || r.mayBeOneOfManyHosts() && !r.rank.NameService)
+		r.folder.shareContact(collector.contact(), !r.folder.usable || r.mayBeOneOfManyHosts())
 	}
 	backup := startBackupReporter(r.ancestors, backupJobVariable+"="+r.job)
 	defer backup.stop()
@@ -191,7 +193,7 @@ func (r *run) runWatched(c *collector) (status int, err error) {
 	if r.folder.mirror != nil && r.folder.usable {
 		watchers.Go(func() { r.folder.mirror.follow(ctx) })
 	}
-	return runChild(&r.Command, r.signals)
+	return r.runChild()
 }
 
 // reportKilledRun reports for a run that was killed.

@@ -21,7 +21,7 @@ static struct addrinfo *addresses[MAX_ADDRESSES];
 static int address_count;
 static bool reached;
 // The program may change its environment while the heartbeat's thread runs, so that thread never reads it.
-static char *contact_files, *folder;
+static char *contact_files, *folder, *service;
 
 // Only a file of this user's counts, since the working folder may be open to others.
 static bool read_contact_file(const char *path) {
@@ -44,7 +44,7 @@ static bool read_contact_files(void) {
     return false;
 }
 
-static void look_up(const char *service) {
+static void look_up(void) {
     // Rank 0 may leave MPI_Init a little later than this rank.
     for (int attempt = 0; attempt < LOOKUP_ATTEMPTS; attempt++) {
         if (REAL(PMPI_Lookup_name)(service, MPI_INFO_NULL, contact) == MPI_SUCCESS) return;
@@ -55,7 +55,7 @@ static void look_up(const char *service) {
 
 // When each rank is started by its own "outlierprobe run", only rank 0 knows the collector. It tells
 // the others through files or MPI's name service: a message could be taken for one of the program's.
-static void use_name_service(const char *service) {
+static void use_name_service(void) {
     MPI_Comm comms[] = {MPI_COMM_WORLD, MPI_COMM_SELF};
     MPI_Errhandler handlers[2] = {0};
     for (int i = 0; i < 2; i++) {
@@ -63,7 +63,7 @@ static void use_name_service(const char *service) {
         REAL(PMPI_Comm_set_errhandler)(comms[i], MPI_ERRORS_RETURN);
     }
     if (contact[0]) REAL(PMPI_Publish_name)(service, MPI_INFO_NULL, contact);
-    else if (!folder_is_local() && !read_contact_files() && !folder) look_up(service);
+    else if (!folder_is_local() && !read_contact_files() && !folder) look_up();
     for (int i = 0; i < 2; i++) {
         REAL(PMPI_Comm_set_errhandler)(comms[i], handlers[i]);
         REAL(PMPI_Errhandler_free)(&handlers[i]);
@@ -98,11 +98,17 @@ static void parse_contact(void) {
 static char *copy_of(const char *text) { return text ? strdup(text) : NULL; }
 
 void meet_collector(bool through_mpi) {
-    const char *given = getenv("OUTLIERPROBE_COLLECTOR"), *service = getenv("OUTLIERPROBE_SERVICE");
+    const char *given = getenv("OUTLIERPROBE_COLLECTOR");
+    service = copy_of(getenv("OUTLIERPROBE_SERVICE"));
     contact_files = copy_of(getenv("OUTLIERPROBE_CONTACT"));
     if (!folder_is_local()) folder = copy_of(shared_folder());
     if (given) snprintf(contact, sizeof contact, "%s", given);
-    if (service && through_mpi) use_name_service(service);
+    if (service && through_mpi) use_name_service();
+}
+
+// For a rank that gave up on a late rank 0. The heartbeat's thread may not call MPI, so MPI_Finalize is its next chance.
+void meet_collector_at_last(void) {
+    if (service && !contact[0]) use_name_service();
 }
 
 static uint64_t deadline_in(uint64_t milliseconds) { return nanos(CLOCK_MONOTONIC) + milliseconds * UINT64_C(1000000); }

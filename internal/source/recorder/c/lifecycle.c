@@ -141,12 +141,13 @@ static void finish(uint64_t state) {
     header->beat = end;
     sampler_stop();
     header->state = state;
+    if (state == STATE_FINALIZED && world_is_up) meet_collector_at_last();
     share_counters();
     pthread_mutex_unlock(&state_lock);
 }
 
-static void end_if_last(void) {
-    if (!recording || world_is_up || sessions > 0) return;
+static void end_recording(void) {
+    if (!recording) return;
     finish(STATE_FINALIZED);
     comms_end();
     REAL(PMPI_Group_free)(&world_group);
@@ -166,8 +167,8 @@ void world_started(void) {
 }
 
 void world_ends(void) {
+    if (sessions == 0) end_recording();
     world_is_up = false;
-    end_if_last();
 }
 
 void session_started(MPI_Session session) {
@@ -179,8 +180,7 @@ void session_started(MPI_Session session) {
 }
 
 void session_ends(void) {
-    __atomic_sub_fetch(&sessions, 1, __ATOMIC_RELAXED);
-    end_if_last();
+    if (__atomic_sub_fetch(&sessions, 1, __ATOMIC_RELAXED) == 0 && !world_is_up) end_recording();
 }
 
 void aborting(void) { finish(STATE_ABORTED); }

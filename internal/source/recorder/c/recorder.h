@@ -123,6 +123,7 @@ static inline void raise_flag(uint64_t flag) { __atomic_fetch_or(&header->flags,
 // ---- deliver.c: counters that are not on disk go to the collector.
 
 void meet_collector(bool through_mpi);
+void meet_collector_at_last(void);
 void deliver(void);
 
 // ---- identity.c
