@@ -87,7 +87,7 @@ func TestCollectorsPortIsFreeAtEveryAddress(t *testing.T) {
 		own := c.listeners[0].Addr().(*net.TCPAddr)
 		late := net.Dialer{LocalAddr: &net.TCPAddr{IP: other, Port: own.Port}}
 		_, err = late.Dial("tcp", own.String())
-		assert.ErrorIs(t, err, syscall.EADDRINUSE, "nobody gets it before the port is opened")
+		require.ErrorIs(t, err, syscall.EADDRINUSE, "nobody gets it before the port is opened")
 		require.NoError(t, c.serve(other.String()))
 		require.NoError(t, c.close())
 	}
