@@ -59,7 +59,7 @@ func culpritsOf(a *profile.Analysis) (ranks []int) {
 }
 
 func (v verdictSuite) testEveryKindOfCall(t *testing.T) {
-	for _, via := range strings.Fields("halo wildcard sendrecv ordered test doze persistent iallreduce rooted neighbors fence") {
+	for via := range strings.FieldsSeq("halo wildcard sendrecv ordered test doze persistent iallreduce rooted neighbors fence") {
 		a, report := v.judged(t, 2, v.steps, "load=rotate sleep=1 step=0.005 slow=16 steps=4 via="+via)
 		assert.True(t, a.Imbalanced, report)
 		// On a busy machine the calls themselves can take long enough to part the steps into episodes.

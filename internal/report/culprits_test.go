@@ -15,16 +15,16 @@ func explained(causes map[profile.Cause]float64, functions ...profile.Function) 
 	p := of(profile.Compute, 1, 3)
 	p.Elapsed = 3
 	p.Explanations = []profile.Explanation{{Rank: 1, Seconds: 10, Causes: causes, Functions: functions, WaitSites: []profile.WaitSite{
-		{Call: "MPI_Wait", Code: profile.Code{Name: "halo(int)", File: "/src/halo.cpp", Line: 7}, Seconds: 7}, {Call: "MPI_Barrier", Seconds: 3},
+		{Call: "MPI_Wait", Name: "halo(int)", File: "/src/halo.cpp", Line: 7, Seconds: 7}, {Call: "MPI_Barrier", Seconds: 3},
 	}}}
 	return p
 }
 
 func TestWhyAndWhere(t *testing.T) {
 	p := explained(map[profile.Cause]float64{profile.CauseCompute: 9, profile.CauseCore: 1},
-		profile.Function{Code: profile.Code{Name: "LAMMPS_NS::PairLJCut::compute(int, int)", Library: "liblammps.so.0"}, Seconds: 7},
-		profile.Function{Code: profile.Code{Name: "<b>\x1b", File: "/src/a.c", Line: 12}, Seconds: 1.7},
-		profile.Function{Code: profile.Code{Name: "small"}, Seconds: 0.4})
+		profile.Function{Name: "LAMMPS_NS::PairLJCut::compute(int, int)", Library: "liblammps.so.0", Seconds: 7},
+		profile.Function{Name: "<b>\x1b", File: "/src/a.c", Line: 12, Seconds: 1.7},
+		profile.Function{Name: "small", Seconds: 0.4})
 	report := text(t, p)
 	assert.Contains(t, report, "rank 1 computes 3.0x as long as the median rank.")
 	assert.Contains(t, report, "Move 33% of rank 1's work to the others.")
@@ -39,8 +39,8 @@ func TestWhyAndWhere(t *testing.T) {
 
 func TestLibrariesStandForManySmallFunctions(t *testing.T) {
 	p := explained(map[profile.Cause]float64{profile.CauseCompute: 10},
-		profile.Function{Code: profile.Code{Name: "code in pw.x", Library: "pw.x"}, Seconds: 2},
-		profile.Function{Code: profile.Code{Name: "t2bv_10", Library: "libfftw3.so.3.6"}, Seconds: 1})
+		profile.Function{Name: "code in pw.x", Library: "pw.x", Seconds: 2},
+		profile.Function{Name: "t2bv_10", Library: "libfftw3.so.3.6", Seconds: 1})
 	p.Explanations[0].Libraries = []profile.Library{{Name: "libfftw3.so.3.6", Seconds: 6}, {Name: "pw.x", Seconds: 2}}
 	assert.Contains(t, text(t, p), "computing  libfftw3 (t2bv_10, …) 60%, pw.x 20%\n")
 }

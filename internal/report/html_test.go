@@ -86,7 +86,7 @@ func noisy(ranks int) *profile.Profile {
 	p.Metrics = append(p.Metrics, profile.MPI.Of(inMPI...), profile.BytesSent.Of(sent...))
 	p.Explanations = []profile.Explanation{{
 		Rank: 777, Seconds: 1, Causes: map[profile.Cause]float64{profile.CauseCompute: 1},
-		Functions: []profile.Function{{Code: profile.Code{Name: "relax_grid", File: "solver.c", Line: 40}, Seconds: 1}},
+		Functions: []profile.Function{{Name: "relax_grid", File: "solver.c", Line: 40, Seconds: 1}},
 	}}
 	return p
 }

@@ -2,11 +2,10 @@ package schedulereport
 
 import (
 	"encoding/csv"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"io"
 	"strconv"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/display"
 	"github.com/outlierprobe/outlierprobe/internal/text/files"

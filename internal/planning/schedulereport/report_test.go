@@ -1,11 +1,11 @@
 package schedulereport
 
 import (
+	"encoding/json/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 

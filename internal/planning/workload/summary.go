@@ -2,13 +2,13 @@ package workload
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/display"

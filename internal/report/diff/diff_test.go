@@ -17,7 +17,7 @@ func sized(sizes ...float64) *profile.Profile {
 
 func heldUp(cause profile.Cause, function string, work float64) *profile.Profile {
 	return &profile.Profile{Ranks: 2, Elapsed: work, Metrics: []profile.Metric{profile.Compute.Of(1, work)}, Explanations: []profile.Explanation{{
-		Rank: 1, Seconds: 1, Causes: map[profile.Cause]float64{cause: 1}, Functions: []profile.Function{{Code: profile.Code{Name: function}, Seconds: 0.5}},
+		Rank: 1, Seconds: 1, Causes: map[profile.Cause]float64{cause: 1}, Functions: []profile.Function{{Name: function, Seconds: 0.5}},
 	}}}
 }
 

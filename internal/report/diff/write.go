@@ -3,13 +3,12 @@ package diff
 
 import (
 	"encoding/csv"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/outlierprobe/outlierprobe/internal/report"
 	"github.com/outlierprobe/outlierprobe/internal/text/display"

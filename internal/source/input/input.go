@@ -5,11 +5,10 @@ package input
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/outlierprobe/outlierprobe/internal/source/recorder/counters"
 	"github.com/outlierprobe/outlierprobe/internal/text/files"

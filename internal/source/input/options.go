@@ -24,14 +24,14 @@ type Options struct {
 
 // SetRole takes NAME=ROLE.
 func (o *Options) SetRole(text string) error {
-	at := strings.LastIndexByte(text, '=')
-	if at < 1 || !slices.Contains(roles, role(text[at+1:])) {
+	name, given, _ := strings.CutLast(text, "=")
+	if name == "" || !slices.Contains(roles, role(given)) {
 		return fmt.Errorf("want a column's name or number and its role, as in solve_time=work; the roles are %s", strings.Trim(fmt.Sprint(roles), "[]"))
 	}
 	if o.roles == nil {
 		o.roles = map[string]role{}
 	}
-	o.roles[table.NewColumn(text[:at]).Key] = role(text[at+1:])
+	o.roles[table.NewColumn(name).Key] = role(given)
 	return nil
 }
 

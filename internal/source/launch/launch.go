@@ -63,7 +63,7 @@ func (j *Job) Run() (status int, err error) {
 	if job := os.Getenv(backupJobVariable); job != "" {
 		return 0, j.reportKilledRun(job)
 	}
-	r := &run{options: j, role: findRole(j.Command), Command: launcher.Command{Args: slices.Clone(j.Command), Set: map[string]string{}}}
+	r := &run{options: j, role: findRole(j.Command), Args: slices.Clone(j.Command), Set: map[string]string{}}
 	if r.folder, err = newFolder(j.Dir, r.job); err != nil {
 		return 0, err
 	}

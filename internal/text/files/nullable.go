@@ -1,9 +1,8 @@
 package files
 
 import (
+	"encoding/json/jsontext"
 	"math"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Nullable is a number that is written as null where JSON has no spelling for it, as for an infinite ratio.

@@ -32,7 +32,7 @@ func ReadPlatform(name string, r io.Reader) (Platform, error) {
 	if err != nil {
 		return Platform{}, err
 	}
-	p := &platformReader{scanner: &scanner{JSON: in.JSON()}, Platform: Platform{source: from}}
+	p := &platformReader{scanner: &scanner{JSON: in.JSON()}, source: from}
 	p.only(platformMembers, p.member)
 	if len(p.Devices) == 0 {
 		p.failf(`the platform has no "devices"`)

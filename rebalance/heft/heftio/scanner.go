@@ -2,6 +2,7 @@ package heftio
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/outlierprobe/outlierprobe/internal/text/files"
 	"github.com/outlierprobe/outlierprobe/rebalance/heft"

@@ -101,7 +101,7 @@ func TestExplainSimulatedJobs(t *testing.T) {
 		assert.InDelta(t, 1.0/3, e.Causes[profile.CauseSleep]/e.Seconds, 0.01, name)
 		assert.Equal(t, "code in extra.so", e.Functions[0].Name, name)
 		assert.InDelta(t, 2.0/3, e.Functions[0].Seconds/e.Seconds, 0.05, name)
-		assert.Equal(t, []profile.WaitSite{{Call: "MPI_Test", Code: profile.Code{Name: "code in even.so", Library: "even.so"}, Seconds: e.WaitSites[0].Seconds}}, e.WaitSites, name)
+		assert.Equal(t, []profile.WaitSite{{Call: "MPI_Test", Name: "code in even.so", Library: "even.so", Seconds: e.WaitSites[0].Seconds}}, e.WaitSites, name)
 		assert.Contains(t, p.Notes[0], "even.so, extra.so: the file that ran is not here")
 	}
 }
@@ -238,7 +238,7 @@ func TestATurnHasTheCauseOfItsWholeBurst(t *testing.T) {
 		p:   &profile.Profile{Steps: &profile.Steps{}, Usage: &profile.Usage{Running: []float64{0, 0}, WaitingForCore: []float64{0, 0}, Blocked: []float64{1, 1}}},
 		job: &waits.Job{Ranks: []waits.Rank{{States: []waits.State{nap}}, {States: []waits.State{{Kind: waits.OnPeers, Work: 1}}}}},
 	}
-	s := e.stratum([]burst{{Holdup: waits.Holdup{AnyWaiter: 1, Seconds: 1.05, InTurn: true}, end: 1, state: &nap}}, false)
+	s := e.stratum([]burst{{AnyWaiter: 1, Seconds: 1.05, InTurn: true, end: 1, state: &nap}}, false)
 	assert.InDelta(t, 1, s.blocked, 1e-6)
 	assert.InDelta(t, 0.05, s.queued, 1e-6)
 }

@@ -58,7 +58,7 @@ func TestCodeThatHidesItsLoopsMayPollSharedMemory(t *testing.T) {
 // A third of a short run is in code that cannot be read, with its samples so many bytes apart.
 func TestScatteredSamplesAreNoLongLoop(t *testing.T) {
 	idle := func(apart uint64) float64 {
-		s := &sampled{samplesHead: samplesHead{PeriodNanos: 5e6, Taken: 60}}
+		s := &sampled{PeriodNanos: 5e6, Taken: 60}
 		s.mappings = []mapping{{start: inEven, end: inEven + 60*apart, file: unique.Make(symbols.File{Path: "/none/gone.so"})}}
 		for i := range s.Taken {
 			s.kept = append(s.kept, sample{place: uint64(runsProgram)<<activityShift | (inEven + i*apart)})
