@@ -59,12 +59,12 @@ func allreduce[T outlier.Number](c Comm, exchange exchanger, x []T, op Op) error
 		return nil
 	}
 	if c.Size() > flatRanks && len(x)*raw.Size[T]() <= shortBytes {
-		return reduce(treeOf(c), x, func(into, from []T) { vector.Combine(int(op), into, from) })
+		return treeOf(c).reduce(x, func(into, from []T) { vector.Combine(int(op), into, from) })
 	}
 	s := newScratch()
 	defer s.release()
 	b := butterfly[T]{comm: c, exchange: exchange, scratch: s, op: op, width: 1 << (bits.Len(uint(c.Size())) - 1)}
-	b.incoming = borrow[T](s, min(len(x), pieceBytes/raw.Size[T]()))
+	b.incoming = s.borrow[T](min(len(x), pieceBytes/raw.Size[T]()))
 	rank := c.Rank()
 	switch {
 	case rank >= b.width:

@@ -63,7 +63,7 @@ func overwrites(s *scratch, sends, recvs []Message) bool {
 		start, end uintptr
 		isWritten  bool
 	}
-	extents := borrow[extent](s, len(sends)+len(recvs))[:0]
+	extents := s.borrow[extent](len(sends) + len(recvs))[:0]
 	for i, messages := range [][]Message{sends, recvs} {
 		for _, m := range messages {
 			if start := raw.Address(m.Data); len(m.Data) > 0 {
@@ -98,7 +98,7 @@ func openAlltoallv[T outlier.Number](c Comm, s *scratch, send, recv [][]T) ([]in
 	} else {
 		length = commonLength(send, self)
 	}
-	lengths := borrow[int](s, size)
+	lengths := s.borrow[int](size)
 	return lengths, openWithValues(c, withShortcut(c, callOn[T]("Alltoallv")), length, fault, func(all []int) { copy(lengths, all) })
 }
 
@@ -117,7 +117,7 @@ func commonLength[T outlier.Number](send [][]T, self int) int {
 // A length that must go d ranks further stays at index d, and makes one hop for each bit of d.
 func transposeLengths[T outlier.Number](c Comm, s *scratch, send [][]T, lengths []int) error {
 	self, size := c.Rank(), c.Size()
-	byDistance, outgoing, incoming := borrow[int](s, size), borrow[int](s, size/2), borrow[int](s, size/2)
+	byDistance, outgoing, incoming := s.borrow[int](size), s.borrow[int](size/2), s.borrow[int](size/2)
 	for distance := range byDistance {
 		byDistance[distance] = len(send[(self+distance)%size])
 	}

@@ -50,7 +50,7 @@ type verdict struct {
 }
 
 func checkAtRoot[T outlier.Number](t tree, local T, r outlier.Rule) (outlier.Summary, error) {
-	loads, err := gather(t, local)
+	loads, err := t.gather(local)
 	if err != nil {
 		return outlier.Summary{}, err
 	}
@@ -65,7 +65,7 @@ func checkAtRoot[T outlier.Number](t tree, local T, r outlier.Rule) (outlier.Sum
 			v.failed, v.bad = true, *bad
 		}
 	}
-	if err := broadcast(t, found); err != nil {
+	if err := t.broadcast(found); err != nil {
 		return outlier.Summary{}, err
 	}
 	if v.failed {
@@ -75,7 +75,7 @@ func checkAtRoot[T outlier.Number](t tree, local T, r outlier.Rule) (outlier.Sum
 		s = v.Summary
 		s.Outliers, s.Idle = append([]int(nil), make([]int, v.outliers)...), append([]int(nil), make([]int, v.idle)...)
 	}
-	return s, cmp.Or(broadcast(t, s.Outliers), broadcast(t, s.Idle))
+	return s, cmp.Or(t.broadcast(s.Outliers), t.broadcast(s.Idle))
 }
 
 func badLoad(bad outlier.LoadError) error {

@@ -36,7 +36,7 @@ func findDissent(all []header) dissent {
 
 // explainByTree is explain where no rank has the others' headers yet.
 func explainByTree(t tree, own header, what call, fault error) error {
-	all, err := gather(t, own)
+	all, err := t.gather(own)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func explainByTree(t tree, own header, what call, fault error) error {
 	if t.rank == 0 {
 		found[0] = findDissent(all)
 	}
-	if err := broadcast(t, found); err != nil {
+	if err := t.broadcast(found); err != nil {
 		return err
 	}
 	return explain(t.comm, found[0], what, fault)

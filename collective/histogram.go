@@ -45,8 +45,8 @@ func fitBuckets[T outlier.Number](m *vector.BucketMap, sample []T, wanted int) (
 
 // classify notes the bucket of each of x, and returns the buckets' counts and x's extremes.
 func classify[T outlier.Number](s *scratch, m *vector.BucketMap, x []T, bucketOf []uint16, buckets int) ([]int64, extremes[T]) {
-	converted, ends := borrow[float64](s, blockLength), borrow[T](s, 2*(len(x)/blockLength+1))[:0]
-	counts, halves := borrow[int64](s, buckets), borrow[[2]uint32](s, buckets)
+	converted, ends := s.borrow[float64](blockLength), s.borrow[T](2 * (len(x)/blockLength + 1))[:0]
+	counts, halves := s.borrow[int64](buckets), s.borrow[[2]uint32](buckets)
 	clear(counts)
 	for part := range slices.Chunk(x, math.MaxInt32) {
 		clear(halves)
@@ -91,22 +91,22 @@ func asFloat64[T outlier.Number](room []float64, x []T) []float64 {
 // It does not sort NaN first.
 func (s *selection[T]) splitByHistogram(whole search[T]) error {
 	own := s.draw(&whole, min(histogramSample, maxSample))
-	drawn, err := gatherLists(s.tree, lists[T]{own, []int{len(own)}})
+	drawn, err := s.tree.gatherLists(lists[T]{own, []int{len(own)}})
 	if err != nil {
 		return err
 	}
-	sample, err := broadcastList(s.tree, drawn.values)
+	sample, err := s.tree.broadcastList(drawn.values)
 	if err != nil {
 		return err
 	}
 	// A rank's counts should not outweigh its values.
 	typical := whole.total / int64(s.tree.comm.Size())
-	m := &borrow[vector.BucketMap](s.scratch, 1)[0]
+	m := &s.scratch.borrow[vector.BucketMap](1)[0]
 	buckets := fitBuckets(m, sample, int(min(max(typical/32, minBuckets), maxBuckets)))
-	bucketOf := borrow[uint16](s.scratch, len(whole.local))
+	bucketOf := s.scratch.borrow[uint16](len(whole.local))
 	ownCounts, ends := classify(s.scratch, m, whole.local, bucketOf, buckets)
 	s.own = &ends
-	counts := borrow[int64](s.scratch, buckets)
+	counts := s.scratch.borrow[int64](buckets)
 	copy(counts, ownCounts)
 	if err := allreduce(s.tree.comm, Comm.Exchange, counts, Sum); err != nil {
 		return err
@@ -119,7 +119,7 @@ func (s *selection[T]) splitByHistogram(whole search[T]) error {
 func (s *selection[T]) searchBuckets(whole search[T], bucketOf []uint16, ownCounts, counts []int64) {
 	var searches []search[T]
 	var lengths []int
-	isWanted, next := &borrow[bucketSet](s.scratch, 1)[0], borrow[int](s.scratch, len(counts))
+	isWanted, next := &s.scratch.borrow[bucketSet](1)[0], s.scratch.borrow[int](len(counts))
 	clear(isWanted[:len(counts)])
 	before, length, rest := int64(0), 0, whole.places
 	for bucket, count := range counts {
@@ -136,7 +136,7 @@ func (s *selection[T]) searchBuckets(whole search[T], bucketOf []uint16, ownCoun
 		}
 		before += count
 	}
-	kept := borrow[T](s.scratch, length)
+	kept := s.scratch.borrow[T](length)
 	copyWanted(kept, whole.local, bucketOf, isWanted, next)
 	for i, inBucket := range searches {
 		inBucket.local = cut(&kept, lengths[i])

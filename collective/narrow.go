@@ -141,7 +141,7 @@ func (s *selection[T]) narrow() error {
 		pivots := cut(&answers, 2)
 		b := bracket[T]{search: search, lo: notNaN(pivots[0]), hi: notNaN(pivots[1])}
 		var tally selectk.Tally[T]
-		b.inside, tally = selectk.Between(borrow[T](s.scratch, search.expectedInside())[:0], search.local, b.lo, b.hi)
+		b.inside, tally = selectk.Between(s.scratch.borrow[T](search.expectedInside())[:0], search.local, b.lo, b.hi)
 		if s.own == nil {
 			s.own = &extremes[T]{tally.Min, tally.Max}
 		}

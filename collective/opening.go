@@ -85,7 +85,7 @@ func openWithTotal(c Comm, what call, count int, fault error) (total int64, err 
 	}
 	own, t := newHeader(what, int64(count), fault), treeOf(c)
 	merged := []header{own}
-	err = reduce(t, merged, func(into, from []header) {
+	err = t.reduce(merged, func(into, from []header) {
 		into[0].value[0] += from[0].value[0]
 		if into[0].signature != from[0].signature {
 			into[0].signature = mixed

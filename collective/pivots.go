@@ -34,9 +34,9 @@ func (s *selection[T]) askRoot() ([]T, error) {
 		}
 		length += 2
 	}
-	offers, err := gatherLists(s.tree, offers)
+	offers, err := s.tree.gatherLists(offers)
 	if err == nil && weights.lengths != nil {
-		weights, err = gatherLists(s.tree, weights)
+		weights, err = s.tree.gatherLists(weights)
 	}
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (s *selection[T]) askRoot() ([]T, error) {
 	if s.tree.rank == 0 {
 		answers = s.answer(answers, offers, weights)
 	}
-	return answers[:length], broadcast(s.tree, answers[:length])
+	return answers[:length], s.tree.broadcast(answers[:length])
 }
 
 func (s *selection[T]) answer(answers []T, offers lists[T], weights lists[float64]) []T {

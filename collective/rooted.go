@@ -9,13 +9,13 @@ func Gatherv[T outlier.Number](c Comm, local []T) (all []T, counts []int, err er
 		return nil, nil, err
 	}
 	t := treeOf(c)
-	counts, err = gather(t, len(local))
+	counts, err = t.gather(len(local))
 	if err != nil {
 		return nil, nil, err
 	}
 	var own lists[T]
 	own.add(local...)
-	joined, err := gatherLists(t, own)
+	joined, err := t.gatherLists(own)
 	if err != nil || t.rank != 0 {
 		return nil, nil, err
 	}
@@ -36,5 +36,5 @@ func Broadcast[T outlier.Number](c Comm, values []T) ([]T, error) {
 	if err := open(c, callOn[T]("Broadcast"), nil); err != nil {
 		return nil, err
 	}
-	return broadcastList(treeOf(c), values)
+	return treeOf(c).broadcastList(values)
 }

@@ -24,7 +24,7 @@ func (s *scratch) release() {
 }
 
 // borrow returns n elements of arbitrary content, and any further room as capacity.
-func borrow[T any](s *scratch, n int) []T {
+func (s *scratch) borrow[T any](n int) []T {
 	if s.lent == len(s.buffers) {
 		s.buffers = append(s.buffers, nil)
 	}

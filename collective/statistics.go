@@ -93,7 +93,7 @@ func Summarize[T outlier.Number](c Comm, local []T) (outlier.Stats[T], error) {
 		return outlier.Stats[T]{}, err
 	}
 	all := []outlier.Stats[T]{own}
-	if err := reduce(treeOf(c), all, func(into, from []outlier.Stats[T]) { into[0] = merge(into[0], from[0]) }); err != nil {
+	if err := treeOf(c).reduce(all, func(into, from []outlier.Stats[T]) { into[0] = merge(into[0], from[0]) }); err != nil {
 		return outlier.Stats[T]{}, err
 	}
 	if all[0].Count == 0 {

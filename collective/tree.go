@@ -61,7 +61,7 @@ func (t tree) sendToParent(data []byte) error {
 }
 
 // broadcast copies rank 0's x into every other rank's, which has the same length.
-func broadcast[T any](t tree, x []T) error {
+func (t tree) broadcast[T any](x []T) error {
 	data := raw.Bytes(x)
 	if t.rank != 0 && len(x) > 0 {
 		if err := t.comm.Exchange(nil, []Message{{Peer: t.parent, Data: data}}); err != nil {
@@ -77,19 +77,19 @@ func broadcast[T any](t tree, x []T) error {
 }
 
 // broadcastList returns rank 0's x, whose length only it knows.
-func broadcastList[T any](t tree, x []T) ([]T, error) {
+func (t tree) broadcastList[T any](x []T) ([]T, error) {
 	length := []int{len(x)}
-	if err := broadcast(t, length); err != nil {
+	if err := t.broadcast(length); err != nil {
 		return nil, err
 	}
 	if t.rank != 0 {
 		x = make([]T, length[0])
 	}
-	return x, broadcast(t, x)
+	return x, t.broadcast(x)
 }
 
 // reduce merges all ranks' x in the order of ranks, and gives every rank the result.
-func reduce[T any](t tree, x []T, merge func(into, from []T)) error {
+func (t tree) reduce[T any](x []T, merge func(into, from []T)) error {
 	parts := make([]T, len(t.children)*len(x))
 	part := func(i int) []T { return parts[i*len(x):][:len(x)] }
 	if err := t.receiveFromChildren(func(i int) []byte { return raw.Bytes(part(i)) }); err != nil {
@@ -101,11 +101,11 @@ func reduce[T any](t tree, x []T, merge func(into, from []T)) error {
 	if err := t.sendToParent(raw.Bytes(x)); err != nil {
 		return err
 	}
-	return broadcast(t, x)
+	return t.broadcast(x)
 }
 
 // gather gives rank 0 every rank's value, and the other ranks nil.
-func gather[T any](t tree, own T) ([]T, error) {
+func (t tree) gather[T any](own T) ([]T, error) {
 	all := make([]T, t.end-t.rank)
 	all[0] = own
 	err := t.receiveFromChildren(func(i int) []byte {
@@ -143,7 +143,7 @@ func (l *lists[T]) next() []T {
 
 // gatherLists joins the ranks' first lists, their second lists and so on, each in the order of ranks.
 // All ranks have equally many. Only rank 0's result is whole.
-func gatherLists[T any](t tree, own lists[T]) (lists[T], error) {
+func (t tree) gatherLists[T any](own lists[T]) (lists[T], error) {
 	parts := make([]lists[T], len(t.children))
 	err := t.receiveFromChildren(func(i int) []byte {
 		parts[i].lengths = make([]int, len(own.lengths))

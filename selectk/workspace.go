@@ -24,7 +24,7 @@ type workspace struct {
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // buffer returns the buffer for a depth, at least n words long. Growing it keeps its contents.
-func buffer[W Number](w *workspace, depth, n int) []W {
+func (w *workspace) buffer[W Number](depth, n int) []W {
 	const perCell = 8
 	size := int(unsafe.Sizeof(W(0)))
 	if depth >= len(w.levels) || len(w.levels[depth])*perCell < n*size {
@@ -34,16 +34,16 @@ func buffer[W Number](w *workspace, depth, n int) []W {
 }
 
 // extend appends more to list, which is empty or starts the buffer of the given depth.
-func extend[W Number](w *workspace, depth int, list, more []W) []W {
-	return append(roomFor(w, depth, list, len(more)), more...)
+func (w *workspace) extend[W Number](depth int, list, more []W) []W {
+	return append(w.roomFor(depth, list, len(more)), more...)
 }
 
 // roomFor is slices.Grow for such a list.
-func roomFor[W Number](w *workspace, depth int, list []W, more int) []W {
+func (w *workspace) roomFor[W Number](depth int, list []W, more int) []W {
 	if cap(list) >= len(list)+more {
 		return list
 	}
-	return buffer[W](w, depth, len(list)+len(list)/2+more)[:len(list)]
+	return w.buffer[W](depth, len(list)+len(list)/2+more)[:len(list)]
 }
 
 func (w *workspace) grow(depth, cells int) {

@@ -80,14 +80,14 @@ func (r *rank) blames(err error, culprit int, text string) {
 	r.expect(ok && fault.Rank == culprit && strings.Contains(err.Error(), text), "got error %v, want %q from rank %d", err, text, culprit)
 }
 
-func equal[T any](r *rank, what string, got, want T) {
+func (r *rank) equal[T any](what string, got, want T) {
 	if !reflect.DeepEqual(got, want) {
 		r.expect(false, "%s: got %.200s, want %.200s", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
 
 // onLast returns odd on the last rank, and usual on the others.
-func onLast[T any](r *rank, odd, usual T) T {
+func (r *rank) onLast[T any](odd, usual T) T {
 	if r.self == r.size-1 {
 		return odd
 	}
@@ -95,7 +95,7 @@ func onLast[T any](r *rank, odd, usual T) T {
 }
 
 // everyRank returns what f gives for each rank. Inputs are functions of the rank, so each rank can work out the right answer alone.
-func everyRank[T any](r *rank, f func(rank int) T) []T {
+func (r *rank) everyRank[T any](f func(rank int) T) []T {
 	all := make([]T, r.size)
 	for rank := range all {
 		all[rank] = f(rank)

@@ -16,13 +16,13 @@ func gathers(r *rank) {
 		func(int) int { return 0 },
 		func(rank int) int { return rank%3 + huge[rank] },
 	} {
-		blocks := everyRank(r, func(rank int) []byte { return pattern(rank, countOf(rank)) })
+		blocks := r.everyRank(func(rank int) []byte { return pattern(rank, countOf(rank)) })
 		local, want := blocks[r.self], slices.Concat(blocks...)
 
 		// The Comm itself, since r hides whether it is a Pipeliner.
 		all, counts, err := collective.Allgatherv(r.Comm, local)
 		r.expect(err == nil && bytes.Equal(all, want), "Allgatherv: wrong values, or error %v", err)
-		equal(r, "counts", counts, everyRank(r, countOf))
+		r.equal("counts", counts, r.everyRank(countOf))
 
 		plan, err := collective.NewPlan[byte](r, len(local))
 		if !r.succeeds("NewPlan", err) {

@@ -24,7 +24,7 @@ func (r *rank) sameBytes(what string, got, want []byte) {
 
 func allgather(r *rank) {
 	for _, n := range []int{0, 1, 13, large / r.size} {
-		blocks := everyRank(r, func(rank int) []byte { return pattern(rank, n) })
+		blocks := r.everyRank(func(rank int) []byte { return pattern(rank, n) })
 		recv := make([]byte, n*r.size)
 		r.succeeds("Allgather", r.Allgather(blocks[r.self], recv))
 		r.sameBytes("Allgather", recv, slices.Concat(blocks...))
@@ -38,10 +38,10 @@ func allgatherv(r *rank) {
 		func(rank int) int { return rank % 2 * large / r.size },
 		func(rank int) int { return 3 + rank/max(r.size-1, 1)*4*large },
 	} {
-		blocks := everyRank(r, func(rank int) []byte { return pattern(rank, sizeOf(rank)) })
+		blocks := r.everyRank(func(rank int) []byte { return pattern(rank, sizeOf(rank)) })
 		want := slices.Concat(blocks...)
 		recv := make([]byte, len(want))
-		r.succeeds("Allgatherv", r.Allgatherv(blocks[r.self], recv, everyRank(r, sizeOf)))
+		r.succeeds("Allgatherv", r.Allgatherv(blocks[r.self], recv, r.everyRank(sizeOf)))
 		r.sameBytes("Allgatherv", recv, want)
 	}
 }
@@ -118,16 +118,16 @@ func split(r *rank) {
 			members = append(members, rank)
 		}
 	}
-	equal(r, "rank and size in the part", []int{part.Rank(), part.Size()}, []int{slices.Index(members, r.self), len(members)})
+	r.equal("rank and size in the part", []int{part.Rank(), part.Size()}, []int{slices.Index(members, r.self), len(members)})
 	got, err := collective.Allgather(part, r.self)
 	r.succeeds("Allgather in the part", err)
-	equal(r, "members of the part", got, members)
+	r.equal("members of the part", got, members)
 
 	inPart := &rank{Comm: part, self: part.Rank(), size: part.Size()}
 	for _, test := range []func(*rank){allgatherv, bcast, exchange, check, splitOffFirst} {
 		test(inPart)
 	}
-	selectsRight(inPart, "in a part", func(rank int) []int64 { return randomInts(rank, 9000) }, 0.5)
+	inPart.selectsRight("in a part", func(rank int) []int64 { return randomInts(rank, 9000) }, 0.5)
 	r.succeeds("in a part", inPart.failure)
 
 	r.succeeds("Close", part.Close())
@@ -143,6 +143,6 @@ func splitOffFirst(r *rank) {
 	}
 	got, err := collective.Allgather(rest, r.self)
 	r.succeeds("Allgather without the first rank", err)
-	equal(r, "ranks after the first", got, everyRank(r, func(rank int) int { return rank })[1:])
+	r.equal("ranks after the first", got, r.everyRank(func(rank int) int { return rank })[1:])
 	r.succeeds("Close", rest.Close())
 }

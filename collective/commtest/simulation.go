@@ -10,14 +10,14 @@ import (
 
 func allreduce(r *rank) {
 	for _, n := range []int{0, 1, 3000, large/4 + 1} {
-		reducesRight(r, func(rank int) []int64 { return randomInts(rank, n) })
+		r.reducesRight(func(rank int) []int64 { return randomInts(rank, n) })
 	}
-	reducesRight(r, func(rank int) []uint8 { return pattern(rank, 40_001) })
-	reducesRight(r, func(rank int) []uint64 { return []uint64{1 << 63 >> rank, math.MaxUint64} })
-	reducesRight(r, func(rank int) []float32 {
+	r.reducesRight(func(rank int) []uint8 { return pattern(rank, 40_001) })
+	r.reducesRight(func(rank int) []uint64 { return []uint64{1 << 63 >> rank, math.MaxUint64} })
+	r.reducesRight(func(rank int) []float32 {
 		return slices.Repeat([]float32{float32(rank), -0.5, float32(math.Inf(1))}, 1001)
 	})
-	reducesRight(r, func(rank int) []float64 {
+	r.reducesRight(func(rank int) []float64 {
 		return slices.Repeat([]float64{float64(-rank), 0.25, map[int]float64{r.size / 2: math.NaN()}[rank]}, 5001)
 	})
 
@@ -30,14 +30,14 @@ func allreduce(r *rank) {
 	first, err := collective.Broadcast(r, x)
 	r.expect(err == nil && slices.Equal(x, first), "Allreduce: the sums are not those of rank 0, or error %v", err)
 
-	r.blames(collective.Allreduce(r.Comm, x, onLast(r, 7, collective.Max)), r.size-1, "Op(7)")
+	r.blames(collective.Allreduce(r.Comm, x, r.onLast(7, collective.Max)), r.size-1, "Op(7)")
 	if r.size > 1 {
-		r.blames(collective.Allreduce(r.Comm, x[:onLast(r, 3, 2)], collective.Sum), r.size-1, "Sum of 3 values")
+		r.blames(collective.Allreduce(r.Comm, x[:r.onLast(3, 2)], collective.Sum), r.size-1, "Sum of 3 values")
 	}
 }
 
-func reducesRight[T outlier.Number](r *rank, valuesOf func(rank int) []T) {
-	all := everyRank(r, valuesOf)
+func (r *rank) reducesRight[T outlier.Number](valuesOf func(rank int) []T) {
+	all := r.everyRank(valuesOf)
 	for op, combine := range []func(a, b T) T{
 		collective.Sum: func(a, b T) T { return a + b },
 		collective.Min: func(a, b T) T { return min(a, b) },
@@ -63,8 +63,8 @@ func alltoallv(r *rank) {
 		func(from, to int) int { return (3*from + to) % 7 },
 	} {
 		block := func(from, to int) []int64 { return randomInts(from*r.size+to, lengthOf(from, to)) }
-		send := everyRank(r, func(to int) []int64 { return block(r.self, to) })
-		want := everyRank(r, func(from int) []int64 { return block(from, r.self) })
+		send := r.everyRank(func(to int) []int64 { return block(r.self, to) })
+		want := r.everyRank(func(from int) []int64 { return block(from, r.self) })
 		got, err := collective.Alltoallv(r.Comm, send)
 		r.expect(err == nil && slices.EqualFunc(got, want, slices.Equal), "Alltoallv: wrong blocks, or error %v", err)
 		err = collective.AlltoallvInto(r.Comm, send, reused)
@@ -72,13 +72,13 @@ func alltoallv(r *rank) {
 
 		// Each block has the capacity to grow over the next.
 		flat := make([]int64, r.size+len(slices.Concat(want...)))
-		got = everyRank(r, func(from int) []int64 { return flat[from : from+1] })
+		got = r.everyRank(func(from int) []int64 { return flat[from : from+1] })
 		err = collective.AlltoallvInto(r.Comm, send, got)
 		r.expect(err == nil && slices.EqualFunc(got, want, slices.Equal), "AlltoallvInto one array: wrong blocks, or error %v", err)
 		err = collective.AlltoallvInto(r.Comm, send, send)
 		r.expect(err == nil && slices.EqualFunc(send, want, slices.Equal), "AlltoallvInto in place: wrong blocks, or error %v", err)
 	}
-	r.blames(errorOf(collective.Alltoallv(r.Comm, make([][]int, r.size+onLast(r, 1, 0)))), r.size-1, "a block for each")
+	r.blames(errorOf(collective.Alltoallv(r.Comm, make([][]int, r.size+r.onLast(1, 0)))), r.size-1, "a block for each")
 }
 
 // startedExchanges has two halo exchanges under way around a collective call, and waits for the later one first.
@@ -109,9 +109,9 @@ func rooted(r *rank) {
 	valuesOf := func(rank int) []int64 { return randomInts(rank, rank%3*1000) }
 	all, counts, err := collective.Gatherv(r, valuesOf(r.self))
 	r.succeeds("Gatherv", err)
-	want := slices.Concat(everyRank(r, valuesOf)...)
+	want := slices.Concat(r.everyRank(valuesOf)...)
 	if r.self == 0 {
-		equal(r, "counts", counts, everyRank(r, func(rank int) int { return len(valuesOf(rank)) }))
+		r.equal("counts", counts, r.everyRank(func(rank int) int { return len(valuesOf(rank)) }))
 	} else {
 		r.expect(all == nil && counts == nil, "Gatherv gave a result to another rank than 0")
 	}

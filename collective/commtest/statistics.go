@@ -21,41 +21,41 @@ func randomInts(seed, n int) []int64 {
 }
 
 func check(r *rank) {
-	checksRight(r, func(rank int) int64 { return 1<<53 + int64(rank) }, outlier.Rule{})
-	checksRight(r, func(rank int) uint8 { return uint8(1 + rank/max(r.size-1, 1)*200) }, outlier.Rule{Quantile: 0.9})
-	checksRight(r, func(rank int) float32 { return float32(rank) / 3 }, outlier.Rule{Threshold: 1.5})
+	r.checksRight(func(rank int) int64 { return 1<<53 + int64(rank) }, outlier.Rule{})
+	r.checksRight(func(rank int) uint8 { return uint8(1 + rank/max(r.size-1, 1)*200) }, outlier.Rule{Quantile: 0.9})
+	r.checksRight(func(rank int) float32 { return float32(rank) / 3 }, outlier.Rule{Threshold: 1.5})
 }
 
-func checksRight[T outlier.Number](r *rank, loadOf func(rank int) T, rule outlier.Rule) {
-	want, _ := outlier.Analyze(everyRank(r, loadOf), rule)
+func (r *rank) checksRight[T outlier.Number](loadOf func(rank int) T, rule outlier.Rule) {
+	want, _ := outlier.Analyze(r.everyRank(loadOf), rule)
 	got, err := collective.Check(r, loadOf(r.self), rule)
 	r.succeeds("Check", err)
-	equal(r, "Check", got, want)
+	r.equal("Check", got, want)
 }
 
 func faults(r *rank) {
 	last := r.size - 1
 
-	_, err := collective.Check(r, onLast(r, math.NaN(), 1), outlier.Rule{})
+	_, err := collective.Check(r, r.onLast(math.NaN(), 1), outlier.Rule{})
 	r.blames(err, last, "NaN")
-	_, err = collective.Ratio(r, []float64{1, onLast(r, -3.0, 2)}, 0.5)
+	_, err = collective.Ratio(r, []float64{1, r.onLast(-3.0, 2)}, 0.5)
 	r.blames(err, last, "index 1: -3")
-	_, err = collective.Summarize(r, []float64{onLast(r, math.Inf(1), 2)})
+	_, err = collective.Summarize(r, []float64{r.onLast(math.Inf(1), 2)})
 	r.blames(err, last, "index 0: +Inf")
-	r.blames(collective.Agree(r, onLast(r, errors.New("no such file"), nil)), last, "no such file")
+	r.blames(collective.Agree(r, r.onLast(errors.New("no such file"), nil)), last, "no such file")
 
 	_, err = collective.Check(r, 1, outlier.Rule{Quantile: 90})
 	r.fails("Check at quantile 90", err, outlier.ErrQuantile)
-	_, err = collective.Check(r, 1, outlier.Rule{Threshold: onLast(r, 2.0, 0)})
+	_, err = collective.Check(r, 1, outlier.Rule{Threshold: r.onLast(2.0, 0)})
 	r.succeeds("a default that one rank spells out", err)
 	if r.size == 1 {
 		return
 	}
 
-	_, err = collective.Check(r, 1, outlier.Rule{Threshold: onLast(r, 3.0, 2)})
+	_, err = collective.Check(r, 1, outlier.Rule{Threshold: r.onLast(3.0, 2)})
 	r.blames(err, last, "threshold 3")
 	r.fails("different thresholds", err, collective.ErrMismatch)
-	_, err = collective.Select(r, []int{1}, int64(onLast(r, 1, 0)))
+	_, err = collective.Select(r, []int{1}, int64(r.onLast(1, 0)))
 	r.blames(err, last, "k 1")
 	if r.self == last {
 		_, _, err = collective.Allgatherv(r, []int32{1, 2})
@@ -73,11 +73,11 @@ func faults(r *rank) {
 
 func selection(r *rank) {
 	const n = 30_000
-	selectsRight(r, "a few values", func(rank int) []int16 { return []int16{int16(-rank), 7} }, 0, 1)
-	selectsRight(r, "even ranks", func(rank int) []int64 { return randomInts(rank, n/r.size) }, 0, 0.5, 1)
-	selectsRight(r, "all on one rank", func(rank int) []int64 { return randomInts(rank, n*((rank+1)/r.size)) }, 0.9)
-	selectsRight(r, "ties", func(rank int) []uint8 { return slices.Repeat([]uint8{uint8(rank % 2)}, n/r.size) }, 0.25, 1)
-	selectsRight(r, "NaN and infinities", func(int) []float64 {
+	r.selectsRight("a few values", func(rank int) []int16 { return []int16{int16(-rank), 7} }, 0, 1)
+	r.selectsRight("even ranks", func(rank int) []int64 { return randomInts(rank, n/r.size) }, 0, 0.5, 1)
+	r.selectsRight("all on one rank", func(rank int) []int64 { return randomInts(rank, n*((rank+1)/r.size)) }, 0.9)
+	r.selectsRight("ties", func(rank int) []uint8 { return slices.Repeat([]uint8{uint8(rank % 2)}, n/r.size) }, 0.25, 1)
+	r.selectsRight("NaN and infinities", func(int) []float64 {
 		return slices.Repeat([]float64{math.Inf(1), math.NaN(), math.Inf(-1), -2.5}, n/r.size)
 	}, 0.1, 0.3, 1)
 
@@ -88,8 +88,8 @@ func selection(r *rank) {
 }
 
 // selectsRight compares Select with a sort, at the given shares of the way from the first value to the last.
-func selectsRight[T outlier.Number](r *rank, what string, valuesOf func(rank int) []T, shares ...float64) {
-	sorted := slices.Concat(everyRank(r, valuesOf)...)
+func (r *rank) selectsRight[T outlier.Number](what string, valuesOf func(rank int) []T, shares ...float64) {
+	sorted := slices.Concat(r.everyRank(valuesOf)...)
 	slices.Sort(sorted)
 	local := valuesOf(r.self)
 	for _, share := range shares {
@@ -102,24 +102,24 @@ func selectsRight[T outlier.Number](r *rank, what string, valuesOf func(rank int
 
 func statistics(r *rank) {
 	valuesOf := func(rank int) []int64 { return randomInts(rank, (rank+1)%2*24_000/r.size) }
-	local, all := valuesOf(r.self), slices.Concat(everyRank(r, valuesOf)...)
+	local, all := valuesOf(r.self), slices.Concat(r.everyRank(valuesOf)...)
 
 	wantLow, _ := outlier.Quantile(all, 0.07)
 	quantiles, err := collective.Quantiles(r, local, []float64{0.07, 1})
 	r.succeeds("Quantiles", err)
-	equal(r, "Quantiles", quantiles, []int64{wantLow, slices.Max(all)})
+	r.equal("Quantiles", quantiles, []int64{wantLow, slices.Max(all)})
 	_, err = collective.Quantile(r, local, 0)
 	r.fails("Quantile 0", err, outlier.ErrQuantile)
 
 	wantRatio, _ := outlier.Ratio(all, 0.5)
 	ratio, err := collective.Ratio(r, local, 0.5)
 	r.succeeds("Ratio", err)
-	equal(r, "Ratio", ratio, wantRatio)
+	r.equal("Ratio", ratio, wantRatio)
 
 	want, _ := outlier.Analyze(all, outlier.Rule{})
 	got, err := collective.Summarize(r, local)
 	r.succeeds("Summarize", err)
-	equal(r, "count, minimum and maximum", []int64{got.Count, got.Min, got.Max}, []int64{int64(len(all)), slices.Min(all), slices.Max(all)})
+	r.equal("count, minimum and maximum", []int64{got.Count, got.Min, got.Max}, []int64{int64(len(all)), slices.Min(all), slices.Max(all)})
 	r.expect(math.Abs(got.Mean/want.Mean-1) < 1e-12 && math.Abs(got.StdDev/want.StdDev-1) < 1e-12,
 		"mean and deviation: got %v and %v, want %v and %v", got.Mean, got.StdDev, want.Mean, want.StdDev)
 	_, err = collective.Summarize(r, []int(nil))

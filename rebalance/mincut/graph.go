@@ -99,13 +99,13 @@ func (g *Graph) AddTerminals(node int, source, sink int64) error {
 // if the flow is more than an int64 holds.
 func (g *Graph) Solve() (*Cut, error) {
 	if g.widest <= math.MaxInt32 {
-		return solveGraph(g, &g.narrow)
+		return g.solve(&g.narrow)
 	}
-	return solveGraph(g, &g.wide)
+	return g.solve(&g.wide)
 }
 
-func solveGraph[C Capacity](g *Graph, s *search[C, listed]) (*Cut, error) {
-	listArcs(g, &s.network)
+func (g *Graph) solve[C Capacity](s *search[C, listed]) (*Cut, error) {
+	g.listArcs(&s.network)
 	s.flow = tally{}
 	s.fillRegions(regionNodes, runtime.GOMAXPROCS(0))
 	side := s.run()
@@ -119,7 +119,7 @@ func solveGraph[C Capacity](g *Graph, s *search[C, listed]) (*Cut, error) {
 }
 
 // listArcs sorts the arcs of g into n by the node that they leave.
-func listArcs[C Capacity](g *Graph, n *network[C, listed]) {
+func (g *Graph) listArcs[C Capacity](n *network[C, listed]) {
 	n.excess = resize(n.excess, len(g.terminals))
 	for v, t := range g.terminals {
 		n.excess[v] = C(t[0] - t[1])

@@ -41,11 +41,11 @@ func Minimize(e Energy, o Options) (*Labeling, error) {
 	// A node takes in at most two barriers along its chain, and less than one from the side.
 	switch most := 3 * e.barrier(); {
 	case most <= int64(largest[int16]()):
-		return minimize[int16](&e, o)
+		return e.minimize[int16](o)
 	case most <= int64(largest[int32]()):
-		return minimize[int32](&e, o)
+		return e.minimize[int32](o)
 	}
-	return minimize[int64](&e, o)
+	return e.minimize[int64](o)
 }
 
 func (e *Energy) check() error {
@@ -67,7 +67,7 @@ func (e *Energy) check() error {
 // and no minimum cut crosses a chain backwards.
 func (e *Energy) barrier() int64 { return 4*e.Smoothness*int64(e.Labels-1) + 1 }
 
-func minimize[C Capacity](e *Energy, o Options) (*Labeling, error) {
+func (e *Energy) minimize[C Capacity](o Options) (*Labeling, error) {
 	layers := max(e.Labels-1, 1)
 	g, err := NewGrid[C](e.Width, layers, e.Height)
 	if err != nil {

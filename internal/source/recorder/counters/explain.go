@@ -45,8 +45,7 @@ type explainer struct {
 func (w world) explain(p *profile.Profile, job *waits.Job, holdups []waits.Holdup) {
 	e := &explainer{
 		job: job, p: p, records: make([]*Record, p.Ranks), loops: map[symbols.Address]symbols.Loop{}, isInWorkingLoop: map[symbols.Address]bool{},
-		calls:  map[symbols.Address]callKind{},
-		places: map[symbols.Address]place{}, changed: map[string]bool{}, stripped: map[string]bool{},
+		calls: map[symbols.Address]callKind{}, places: map[symbols.Address]place{}, changed: map[string]bool{}, stripped: map[string]bool{},
 	}
 	defer e.resolver.Close()
 	for _, r := range w {
