@@ -83,10 +83,11 @@ func (s *runSuite) testPlantedCauses(t *testing.T) {
 		cause    profile.Cause
 		function string
 	}{
-		{"sleep", profile.CauseSleep, "nanosleep"}, {"write", profile.CauseIO, ""}, {"mpiio", profile.CauseIO, "MPI_File_write_at"},
+		{"sleep", profile.CauseSleep, "nanosleep"}, {"write", profile.CauseIO, ""}, {"mpiio", profile.CauseIO, "MPI_File_"},
 		{"lock", profile.CauseLock, ""}, {"spin", profile.CauseLock, "pthread_spin_lock"}, {"thread", profile.CauseCompute, "extra_work"},
 		{"+pages", profile.CauseCompute, "the kernel"}, // up to the end of the run
 		{"compute +noperf", profile.CauseCompute, "extra_work"}, {"write +noperf", profile.CauseIO, ""},
+		{"compute +noperf +masked", profile.CauseCompute, "extra_work"}, // when the sampler starts
 	} {
 		t.Run(c.words, func(t *testing.T) {
 			r := s.planted(t, "20 "+c.words)

@@ -132,6 +132,12 @@ static void add_neighbours(void) {
     }
 }
 
+static void mask_signals(int how) {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(how, &all, NULL);
+}
+
 static void die(int number) { _exit(128 + number); }
 
 static volatile sig_atomic_t own_samples;
@@ -146,6 +152,7 @@ int main(int argc, char **argv) {
     char **words = argv + 2;
     if (has(words, "+noperf")) forbid_perf_events();
     if (!strcmp(argv[1], "exec")) return execvp(words[1], words + 1); // causes exec +noperf PROGRAM...
+    if (has(words, "+masked")) mask_signals(SIG_BLOCK);
     int rank, ranks, level, steps = atoi(argv[1]);
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -161,6 +168,7 @@ int main(int argc, char **argv) {
     for (int step = 0; step < steps; step++) {
         if (step == steps / 2 && has(words, "+handlers")) check(signal(SIGURG, die) == SIG_DFL, "the handler before");
         if (step == steps / 2 && has(words, "+defaults")) signal(SIGURG, SIG_DFL);
+        if (step == 2 && has(words, "+masked")) mask_signals(SIG_UNBLOCK);
         if (has(words, "+rotate")) slow = step % ranks == rank;
         for (int i = 0; slow && words[i]; i++) {
             spent[i] -= seconds(CLOCK_MONOTONIC);

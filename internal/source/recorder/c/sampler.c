@@ -130,7 +130,12 @@ void sampler_beat(void) {
     if (collections > 0 && nanos_between(collected_ticks, now) < LEAST_COLLECTION_NANOS) return;
 
     // A host's first perf event may take milliseconds to open, which the program is not made to wait for.
-    if (!samples->method && !(sample_source = perf_source())) sample_source = timer_source();
+    if (!samples->method) {
+        if (!(sample_source = perf_source())) sample_source = timer_source();
+    } else if (timer_awaits_signal()) {
+        if (samples->method == SAMPLING_PERF) begin_watching_calls();
+        else sample_source = timer_source();
+    }
     collect_samples();
     // Once most samples are dropped, the threads need not be interrupted as often.
     if (sample_source && sample_interval_nanos < LONGEST_INTERVAL_NANOS &&

@@ -42,10 +42,12 @@ void keep_samples(struct stretch stretch);
 
 const struct source *perf_source(void);
 const struct source *timer_source(void);
+bool timer_awaits_signal(void); // the thread that started MPI blocked it at the last try, perhaps only to start another thread
 
 // Perf events cannot see into the kernel. Beside them, a timer can note a thread's system calls.
 void begin_watching_calls(void);
 bool attach_timer(int slot, pid_t thread);
+void retry_timer(int slot); // if attach_timer failed
 void detach_timer(int slot);
 bool timer_was_masked(int slot, uint64_t since); // its thread has blocked the signal since those ticks
 uint64_t take_call(int slot, uint64_t from, uint64_t *nanos); // returns the address for up to *nanos in the kernel, and lowers that to fit

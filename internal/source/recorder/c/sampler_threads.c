@@ -142,6 +142,7 @@ static void keep_stretches(struct known_thread *t, struct stretch *stretches, in
         if (s->activity == RUNS_KERNEL) keep_kernel_time(t, *s, file_share, whose);
         else keep_samples((struct stretch){s->activity | whose, s->address, s->nanos, s->from, s->to});
     }
+    if (kernel_nanos && t->slot != NO_SLOT && samples->method == SAMPLING_PERF) retry_timer(t->slot);
 }
 
 static void detach_thread(const struct source *source, struct known_thread *t) {

@@ -22,7 +22,7 @@ static struct timer_ring {
 
 static pthread_mutex_t timer_lock = PTHREAD_MUTEX_INITIALIZER; // over the timers and SIGURG's handler
 static pid_t timer_process;
-static bool handling_signal, program_wants_signal, notes_only_calls;
+static bool handling_signal, program_wants_signal, notes_only_calls, found_signal_blocked;
 static struct sigaction program_action;
 
 // The oldest kernels that raise a CPU timer's signal only as the thread returns to user code
@@ -84,20 +84,26 @@ static bool blocks_timer_signal(pid_t thread) {
 }
 
 // The system calls are made directly, since an older libc has their wrappers in a library of its own.
-bool attach_timer(int slot, pid_t thread) {
+static bool arm(int slot, pid_t thread, uint64_t masked_until) {
     struct timer_ring *ring = &timer_rings[slot];
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, .sigev_value.sival_ptr = ring};
     memcpy(&event.sigev_notify + 1, &thread, sizeof thread); // the field has no name that every libc knows
     struct itimerspec period = {{0, sample_interval_nanos}, {0, sample_interval_nanos}};
     ring->tail = ring->head;
     ring->thread = thread;
-    ring->masked_until = 0;
+    ring->masked_until = masked_until;
     pthread_mutex_lock(&timer_lock);
     bool armed = ring->armed = handling_signal && !blocks_timer_signal(thread) &&
                                syscall(SYS_timer_create, thread_clock(thread, EXACT_TIME), &event, &ring->timer) == 0;
     if (armed) syscall(SYS_timer_settime, ring->timer, 0, &period, NULL);
     pthread_mutex_unlock(&timer_lock);
     return armed;
+}
+
+bool attach_timer(int slot, pid_t thread) { return arm(slot, thread, 0); }
+
+void retry_timer(int slot) {
+    if (!timer_rings[slot].armed) arm(slot, timer_rings[slot].thread, ticks());
 }
 
 void detach_timer(int slot) {
@@ -159,12 +165,12 @@ static bool kernel_is_safe(void) {
 }
 
 static bool take_signal(void) {
-    if (!kernel_is_safe()) return false;
     // Go preempts its threads with SIGURG, and expects to get it for no reason. No other handler may.
     bool is_go = dlsym(RTLD_DEFAULT, "_cgo_topofstack");
     __atomic_store_n(&timer_process, getpid(), __ATOMIC_SEQ_CST);
     pthread_mutex_lock(&timer_lock);
-    if (!handling_signal && !blocks_timer_signal(known_threads[0].id) && libc_sigaction(SIGURG, NULL, &program_action) == 0 &&
+    found_signal_blocked = !handling_signal && blocks_timer_signal(known_threads[0].id);
+    if (!handling_signal && !found_signal_blocked && libc_sigaction(SIGURG, NULL, &program_action) == 0 &&
         (is_go ? program_action.sa_flags & SA_SIGINFO : !has_handler(&program_action) && !__atomic_load_n(&program_wants_signal, __ATOMIC_SEQ_CST))) {
         struct sigaction action = {.sa_sigaction = take_timer_sample, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
         sigfillset(&action.sa_mask);
@@ -178,13 +184,16 @@ static bool take_signal(void) {
 
 const struct source *timer_source(void) {
     static const struct source source = {attach_timer, drain_timer, detach_timer};
+    if (kernel_is_safe()) return take_signal() ? &source : NULL;
     samples->method = SAMPLING_OLD_KERNEL;
-    return take_signal() ? &source : NULL;
+    return NULL;
 }
+
+bool timer_awaits_signal(void) { return found_signal_blocked; }
 
 void begin_watching_calls(void) {
     notes_only_calls = true;
-    take_signal();
+    if (kernel_is_safe()) take_signal();
 }
 
 // A program may give every signal a handler that ends it. So the timers stop before SIGURG changes hands,

@@ -103,6 +103,10 @@ func (s side) variance(p place) float64 {
 	return each * each * (at.samples*(1-at.samples/s.all) + 1)
 }
 
+func (s side) unseenSeconds() float64 {
+	return s.at.where(func(p place) bool { return p.activity == runsUnseen }).total()
+}
+
 func (e *explainer) count(into *side, rank int, w window) {
 	r := e.records[rank]
 	for _, sample := range e.samplesIn(r, w.start, w.end) {
@@ -135,12 +139,17 @@ func (e *explainer) excess(culprit int, windows []window) excess {
 	}
 	places := maps.Clone(theirs.at)
 	maps.Copy(places, own.at)
-	x := excess{}
+	// What the waiters ran unseen may have been at any of the culprit's places.
+	x, hidden := excess{}, max(0, theirs.unseenSeconds()-own.unseenSeconds())
 	for p := range places {
 		s, less := own.at[p], theirs.at[p]
 		s.seconds, s.samples = s.seconds-less.seconds, s.samples-less.samples
-		isChance := math.Abs(s.seconds) <= clearDeviations*math.Sqrt(own.variance(p)+theirs.variance(p))
+		chance := clearDeviations * math.Sqrt(own.variance(p)+theirs.variance(p))
+		isChance := math.Abs(s.seconds) <= chance
 		unnamed := place{runsUnseen, profile.Code{Library: p.Library}}
+		if p.activity == runsProgram && hidden > chance && s.seconds <= hidden+chance {
+			isChance, unnamed.Library = true, ""
+		}
 		if p == unnamed || isChance && p.activity < blockedOnFile {
 			x[unnamed] = surplus{seconds: x[unnamed].seconds + s.seconds}
 			continue

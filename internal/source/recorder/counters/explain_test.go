@@ -106,6 +106,22 @@ func TestExplainSimulatedJobs(t *testing.T) {
 	}
 }
 
+// The waiter may have run any of the culprit's code for as long.
+func TestNoCodeIsNamedAgainstAnUnsampledWaiter(t *testing.T) {
+	for _, method := range []uint64{samplingSignalTaken, samplingTimer} {
+		p := simulatedJob{20e-6, func(int) int { return 1 }}.explain(func(w world) {
+			w[0].sampled.Method = method
+			for i := range w[0].sampled.kept {
+				w[0].sampled.kept[i].place = uint64(runsUnseen) << activityShift
+			}
+		})
+		e := p.Explanations[0]
+		assert.InDelta(t, 2.0/3, e.Causes[profile.CauseCompute]/e.Seconds, 0.01)
+		assert.Empty(t, e.Functions)
+		assert.Empty(t, e.Libraries)
+	}
+}
+
 // Each rank spends a fifth of the run in the third library, and a tenth asleep.
 func TestWhatMayBeWaitingOutsideMPI(t *testing.T) {
 	for libraries, want := range map[[2]string]float64{
