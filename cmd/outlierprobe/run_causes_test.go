@@ -26,6 +26,7 @@ func TestRunCauses(t *testing.T) {
 	t.Run("planted", s.testPlantedCauses)
 	t.Run("joined threads", s.testJoinIsNoCause)
 	t.Run("shared core", s.testSharedCore)
+	t.Run("between ticks", s.testWorkBetweenTicks)
 	t.Run("idle threads", s.testIdleThreads)
 	t.Run("harmless", s.testSamplingIsHarmless)
 	t.Run("off", s.testNoSampling)
@@ -86,8 +87,8 @@ func (s *runSuite) testPlantedCauses(t *testing.T) {
 		{"sleep", profile.CauseSleep, "nanosleep"}, {"write", profile.CauseIO, ""}, {"mpiio", profile.CauseIO, "MPI_File_"},
 		{"lock", profile.CauseLock, ""}, {"spin", profile.CauseLock, "pthread_spin_lock"}, {"thread", profile.CauseCompute, "extra_work"},
 		{"+pages", profile.CauseCompute, "the kernel"}, // up to the end of the run
-		{"compute +noperf", profile.CauseCompute, "extra_work"}, {"write +noperf", profile.CauseIO, ""},
-		{"compute +noperf +masked", profile.CauseCompute, "extra_work"}, // when the sampler starts
+		{"compute +noperf +counted", profile.CauseCompute, "extra_work"}, {"write +noperf +counted", profile.CauseIO, ""},
+		{"compute +noperf +counted +masked", profile.CauseCompute, "extra_work"}, // when the sampler starts
 	} {
 		t.Run(c.words, func(t *testing.T) {
 			r := s.planted(t, "20 "+c.words)
@@ -98,6 +99,18 @@ func (s *runSuite) testPlantedCauses(t *testing.T) {
 			}
 		})
 	}
+}
+
+// On crowded cores the timer misses most of the waiter's even_work, which is no excess of the slow rank for that.
+func (s *runSuite) testWorkBetweenTicks(t *testing.T) {
+	e := slowRanksExplanation(t, s.planted(t, "30 compute +noperf +crowded").succeed())
+	share := 0.0
+	for _, f := range e.Functions {
+		if f.Name == "even_work" {
+			share += f.Seconds / e.Seconds
+		}
+	}
+	assert.Less(t, share, 0.2, "%+v", e)
 }
 
 func (s *runSuite) testJoinIsNoCause(t *testing.T) {

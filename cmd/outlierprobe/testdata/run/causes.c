@@ -35,8 +35,12 @@ static double seconds(clockid_t clock) {
         for (volatile int i = 0; i < 5e6 * step_seconds; i++) continue
 #define FOR_A_STEP for (double end = seconds(CLOCK_MONOTONIC) + step_seconds; seconds(CLOCK_MONOTONIC) < end;)
 
-void even_work(void) { SPIN(step_seconds / 2); }
-void extra_work(void) { SPIN(step_seconds); }
+// Counted work reads no CPU clock, which on a shared core would hide it from the sampler's timer.
+static int is_counted;
+#define WORK(duration) if (is_counted) for (volatile long i = 0; i < 2e9 * duration; i++) continue; else SPIN(duration)
+
+void even_work(void) { WORK(step_seconds / 2); }
+void extra_work(void) { WORK(step_seconds); }
 
 static void check(int ok, const char *what) {
     if (ok) return;
@@ -159,7 +163,8 @@ int main(int argc, char **argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     int slow = rank == ranks - 1;
     if (has(words, "+short")) step_seconds /= 200;
-    if (slow && has(words, "+neighbours")) add_neighbours();
+    is_counted = has(words, "+counted");
+    if (has(words, "+crowded") || (slow && has(words, "+neighbours"))) add_neighbours();
     if (has(words, "+profiler")) {
         signal(SIGPROF, count_own_sample);
         syscall(SYS_setitimer, 2, (long[]){0, 10000, 0, 10000}, NULL);

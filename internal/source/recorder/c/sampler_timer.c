@@ -112,14 +112,23 @@ void detach_timer(int slot) {
     pthread_mutex_unlock(&timer_lock);
 }
 
-// A long system call ends in one signal for all its periods.
+// Linux looks at CPU timers only at its ticks, which are as far apart as the coarse clock's.
+static uint64_t periods_per_tick(void) {
+    struct timespec tick = {0};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return 1 + tick.tv_nsec / sample_interval_nanos;
+}
+
+// A long system call ends in one signal for all its periods. So does a stretch between ticks on a shared core,
+// whose code is unknown: a thread that reads its CPU clock is switched out there.
 static int drain_timer(int slot, struct stretch *out) {
     struct timer_ring *ring = &timer_rings[slot];
     uint64_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE), period_ticks = 1e-9 * sample_interval_nanos / header->seconds_per_tick;
     int count = 0;
     for (uint64_t i = ring->tail; i < head; i++) {
         struct timer_sample s = ring->samples[i % TIMER_RING_SIZE];
-        out[count++] = (struct stretch){s.in_kernel ? RUNS_KERNEL : RUNS_PROGRAM, s.address,
+        enum activity activity = s.in_kernel ? RUNS_KERNEL : s.periods <= periods_per_tick() ? RUNS_PROGRAM : RUNS_UNSEEN;
+        out[count++] = (struct stretch){activity, activity == RUNS_UNSEEN ? 0 : s.address,
                                         (uint64_t)s.periods * sample_interval_nanos, s.ticks - (s.periods - 1) * period_ticks, s.ticks};
     }
     __atomic_store_n(&ring->tail, head, __ATOMIC_RELEASE);

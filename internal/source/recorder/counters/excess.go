@@ -186,7 +186,7 @@ func (n *namer) placeOf(doing activity, address symbols.Address, hasAddresses bo
 		if !hasAddresses {
 			return place{activity: doing}
 		}
-		return place{doing, profile.Code{Name: "threads that were not sampled"}}
+		return place{doing, profile.Code{Name: "code that was not sampled"}}
 	}
 	p, known := n.places[address]
 	if !known {

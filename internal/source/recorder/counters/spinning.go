@@ -112,7 +112,7 @@ func (e *explainer) secondsPolling(r *Record, t tally, c channels) (spins, polls
 		own := max(0, looking-r.whole.mpi-setUpSeconds) // MPI polls the kernel too
 		return spins, looking + min(passing, maxPassedPerPoll*own)
 	}
-	if !s.hasAddresses() {
+	if s.Method != samplingPerf {
 		passing += s.secondsOf(t, runsUnseen, anyFile)
 	}
 	return spins, looking + passing + idles
