@@ -132,7 +132,7 @@ func (s *subject) caveats() (sentences []string) {
 }
 
 func (s *subject) unattributed() string {
-	return fmt.Sprintf("for %s of the run, it could not be told what ranks in MPI were waiting for.", percent(s.Timing.Unattributed/s.Timing.Elapsed))
+	return fmt.Sprintf("for %s, it could not be told what ranks in MPI were waiting for.", s.timeAndShare(s.Timing.Unattributed))
 }
 
 // whyUndecided names the time that may hold an imbalance.
@@ -152,6 +152,9 @@ func (s *subject) whyUndecided() []string {
 			fmt.Sprintf("the totals are even, but no transfer explains %s of the run that every rank spends in MPI.", percent(s.shareOfRun(s.Timing.Unattributed))),
 			`The ranks take turns at being slow, or this input lacks the slow one or some bytes. "outlierprobe run" tells which.`,
 		}
+	}
+	if t := s.Timing; t.Gain > t.Unattributed {
+		return []string{"the job is near the limit of imbalance. " + s.gain(), "More may be lost: " + s.unattributed()}
 	}
 	return []string{s.unattributed(), "The totals are even, but the ranks may take turns at being slow."}
 }

@@ -74,8 +74,15 @@ func TestUnattributedTimeStandsBesideTheVerdict(t *testing.T) {
 	p, none := of(profile.Compute, 1, 1), []float64{0, 0}
 	p.Elapsed, p.Steps = 4, &profile.Steps{Lost: none, Caused: none, Waiting: none, Transfer: none, Files: none, Unattributed: []float64{3, 3}, Length: 4}
 	report := text(t, p)
-	assert.Contains(t, report, "INCOMPLETE  for 75% of the run, it could not be told")
+	assert.Contains(t, report, "INCOMPLETE  for 3.00 s (75%), it could not be told")
 	assert.NotContains(t, report, "Communication bounds")
+
+	lost := []float64{0.39, 0.39}
+	p = of(profile.Compute, 3.5, 3.5)
+	p.Elapsed, p.Steps = 4, &profile.Steps{Lost: lost, Caused: lost, Waiting: lost, Transfer: none, Files: none, Unattributed: []float64{0.015, 0.015}, Length: 4}
+	report = text(t, p)
+	assert.Contains(t, report, "INCOMPLETE  the job is near the limit of imbalance. Even work in every step would save about 0.39 s (10%).")
+	assert.Contains(t, report, "More may be lost: for 15.0 ms (0%), it could not be told")
 }
 
 func TestAnEpisodeNearAnEdgeIsAtIt(t *testing.T) {
