@@ -70,7 +70,8 @@ func sortFour[E cmp.Ordered](x []E) (E, E, E, E) {
 	if last < 2 {
 		return a, b, b, b
 	}
-	c, d := min(x[1], x[last-1]), max(x[1], x[last-1])
+	// Go 1.27 for arm64 would load a constant x[1] together with x[0], above the test, and fault where one element ends a mapping.
+	c, d := min(x[last/2], x[last-1]), max(x[last/2], x[last-1])
 	p, q := max(a, c), min(b, d)
 	if last == 2 {
 		return min(a, c), min(b, p), max(b, d), max(b, d)
