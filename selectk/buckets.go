@@ -39,7 +39,7 @@ func (s selector[W]) manyByBuckets(x []W, o order, w wanted, depth int) bool {
 		return false
 	}
 	b := &s.bucketed
-	*b = bucketed{input: uintptr(address(x)), of: s.workspace.buffer[uint16](depth+1, len(x))}
+	*b = bucketed{input: uintptr(address(x)), of: s.buffer[uint16](depth+1, len(x))}
 	var h *histogram
 	if workers := workersFor(x); workers == 1 {
 		h = s.countBuckets(b.of, x, o, scale, depth+2)
@@ -66,7 +66,7 @@ func (s selector[W]) manyByBuckets(x []W, o order, w wanted, depth int) bool {
 
 // countBuckets writes the bucket of each element of x, which is at least a batch, and counts them.
 func (s selector[W]) countBuckets(buckets []uint16, x []W, o order, scale []W, depth int) *histogram {
-	h := (*histogram)(s.workspace.buffer[uint32](depth, bucketCount))
+	h := (*histogram)(s.buffer[uint32](depth, bucketCount))
 	clear(h[:])
 	// The last batch may overlap the one before.
 	s.classify(&buckets[len(x)-bucketBatch], address(x[len(x)-bucketBatch:]), bucketBatch, address(scale), o.flip, o.bias)
@@ -104,7 +104,7 @@ func (s selector[W]) bucketScale(x []W, o order, depth int) []W {
 		places[i] = i * (size - 1) / s.lanes
 	}
 	s.many(s.draw(x, size, depth, 0), o, wanted{places[:s.lanes+1], bounds[:s.lanes+1]}, depth+1, true)
-	scale, tied := s.workspace.buffer[W](depth, 2*s.lanes), 0
+	scale, tied := s.buffer[W](depth, 2*s.lanes), 0
 	offsetBits := bucketBits - bits.TrailingZeros(uint(s.lanes))
 	for i := range s.lanes {
 		width := uint64(bounds[i+1] - bounds[i])

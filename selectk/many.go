@@ -73,7 +73,7 @@ func (s selector[W]) manyWithin(x []W, o order, w wanted, depth int, owned bool,
 	}
 	src := x
 	if !owned {
-		x, depth = s.workspace.buffer[W](depth, len(x))[:len(x)], depth+1
+		x, depth = s.buffer[W](depth, len(x))[:len(x)], depth+1
 	}
 	if len(x) <= s.networkMax {
 		copy(x, src)

@@ -94,7 +94,7 @@ func (s selector[W]) shortRows(dst, x []W, o order, k int) {
 	}
 	// The last rows are copied to where the kernel may read beyond them.
 	groups := (len(dst) + s.lanes - 1) / s.lanes
-	padded, results := s.workspace.buffer[W](0, groups*group+rowBlock), s.workspace.buffer[W](1, groups*s.lanes)
+	padded, results := s.buffer[W](0, groups*group+rowBlock), s.buffer[W](1, groups*s.lanes)
 	copy(padded, x)
 	s.rows(address(results), address(padded), groups, p, o.flip, o.bias)
 	copy(dst, results)
@@ -123,7 +123,7 @@ func (s selector[W]) bracketRows(keys, x []W, o order, k int) bool {
 		samples := s.sortSamples(&s.rowPlans[round], &g, o, shortest, size)
 		stride := g.stride/2 + maxLanes
 		// All of the last row might be kept, and any other overruns only the rows after it.
-		kept := s.workspace.buffer[W](round, len(keys)*stride+g.stride)
+		kept := s.buffer[W](round, len(keys)*stride+g.stride)
 		shortest = g.stride
 		for i := range keys {
 			row, place := g.row(i), g.places[i]

@@ -53,7 +53,7 @@ func (s sampler) advanced() sampler {
 
 // draw samples x into the buffer of its depth. size is a power of two.
 func (s selector[W]) draw(x []W, size, depth, round int) []W {
-	sample := s.workspace.buffer[W](depth, size)[:size]
+	sample := s.buffer[W](depth, size)[:size]
 	if round == 0 && size >= minRuns*runWords[W]() && drawRuns(sample, x) {
 		return sample
 	}

@@ -11,7 +11,7 @@ func spreadPlace(i int) int { return 64*i + (26+39*i)%64 }
 func (s selector[W]) kthShort(x []W, o order, k, depth int) (key int64, found bool) {
 	from, to := bracketIndices(len(x), k, spreadSize, 1)
 	lo, hi, _ := s.pick(address(x), -len(x), o.flip, o.bias, max(from, 0), min(to, spreadSize-1))
-	kept := s.workspace.buffer[W](depth, len(x)+maxLanes)
+	kept := s.buffer[W](depth, len(x)+maxLanes)
 	if from < 0 {
 		lo = leastKey[W]()
 	}

@@ -51,7 +51,7 @@ const (
 func (s selector[W]) sift(how sieveKind, x []W, expected, depth int) []W {
 	s.pass.prefetchBytes = prefetchFor(x, depth)
 	if len(x) <= smallInput {
-		dst := s.workspace.buffer[W](depth, len(x)+maxLanes)
+		dst := s.buffer[W](depth, len(x)+maxLanes)
 		return dst[:s.runKernel(how, dst, x)]
 	}
 	if workers := workersFor(x); workers > 1 {
@@ -59,11 +59,11 @@ func (s selector[W]) sift(how sieveKind, x []W, expected, depth int) []W {
 	}
 	// A chunk is no longer than the room that is left, since all of it might be kept.
 	const minChunk = 2048
-	dst, kept := s.workspace.buffer[W](depth, min(len(x), expected+minChunk)+maxLanes), 0
+	dst, kept := s.buffer[W](depth, min(len(x), expected+minChunk)+maxLanes), 0
 	for len(x) > 0 {
 		n := min(len(x), chunkWords)
 		if room := len(dst) - maxLanes - kept; room < min(n, minChunk/2) {
-			dst = s.workspace.buffer[W](depth, kept+min(len(x), kept/8+minChunk)+maxLanes)
+			dst = s.buffer[W](depth, kept+min(len(x), kept/8+minChunk)+maxLanes)
 			continue
 		} else if room < n {
 			n = room &^ (manyVectors*maxLanes - 1)

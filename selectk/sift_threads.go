@@ -21,7 +21,7 @@ type siftJob[W word] struct {
 
 func (s selector[W]) siftTogether(how sieveKind, x []W, expected, depth, workers int) []W {
 	j := reused[siftJob[W]](&s.siftJob)
-	*j = siftJob[W]{selector: s, how: how, x: x, depth: depth, start: s.pass, kept: s.workspace.buffer[W](depth, expected)[:0]}
+	*j = siftJob[W]{selector: s, how: how, x: x, depth: depth, start: s.pass, kept: s.buffer[W](depth, expected)[:0]}
 	s.crew.run(j, workers)
 	j.x = nil
 	return j.kept
@@ -42,7 +42,7 @@ func (j *siftJob[W]) work(_ int, own *workspace) {
 		for x := range slices.Chunk(j.x[from:min(from+run, len(j.x))], chunk) {
 			keys := found[:s.runKernel(j.how, found, x)]
 			j.mu.Lock()
-			j.kept = j.workspace.extend(j.depth, j.kept, keys)
+			j.kept = j.extend(j.depth, j.kept, keys)
 			j.mu.Unlock()
 		}
 	}

@@ -50,7 +50,7 @@ func (s selector[W]) cutInto(dst, src []W, o order, pivot int64, depth int) (sma
 // less room then keeps the writes from overtaking the reads.
 func (s selector[W]) splitEnds(x []W, leftEnd, rightStart int, o order, pivot int64, depth int) (left, right int) {
 	block := blockWords[W]()
-	aside := s.workspace.buffer[W](depth, 3*block)[:0]
+	aside := s.buffer[W](depth, 3*block)[:0]
 	right = len(x)
 	small := 1
 	deal := func(src []W, direction int) {
@@ -131,7 +131,7 @@ func (s selector[W]) splitTogether(x []W, o order, pivot int64, depth, workers i
 
 	// Move what each shell left undone inwards, past the finished elements, to join the rest of it.
 	left, right := innermost.left, innermost.right
-	via := s.workspace.buffer[W](depth, blockWords[W]())
+	via := s.buffer[W](depth, blockWords[W]())
 	for i := workers - 2; i >= 0; i-- {
 		sh := shells[i]
 		exchangeParts(x[sh.left:left], sh.leftEnd-sh.left, via)

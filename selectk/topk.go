@@ -90,7 +90,7 @@ func (s selector[W]) candidates(l *shortlist[W], x []W, o order, threshold int64
 		return part
 	})
 	for _, part := range parts {
-		l.entries, l.keys = s.workspace.extend(topEntries, l.entries, part.entries), s.workspace.extend(topKeys, l.keys, part.keys)
+		l.entries, l.keys = s.extend(topEntries, l.entries, part.entries), s.extend(topKeys, l.keys, part.keys)
 		l.varying |= part.varying
 	}
 }
@@ -101,10 +101,10 @@ const gatherBatch = 256
 // candidatesFrom is candidates on one thread. Once it has k, it takes no more that only equal the threshold.
 func (s selector[W]) candidatesFrom(l *shortlist[W], start int, x []W, o order, threshold int64, k int) {
 	first, last := equalKeys[W](threshold, o)
-	l.entries = s.workspace.roomFor(topEntries, l.entries, k+k/8+min(len(x), markedWords))
+	l.entries = s.roomFor(topEntries, l.entries, k+k/8+min(len(x), markedWords))
 	for ; start < len(x); start += markedWords {
 		if len(l.entries)-len(l.keys) >= gatherBatch {
-			l.keys = s.workspace.roomFor(topKeys, l.keys, k+k/8-len(l.keys)) // at once, not step by step
+			l.keys = s.roomFor(topKeys, l.keys, k+k/8-len(l.keys)) // at once, not step by step
 			s.gather(l, x, o, -1)
 		}
 		chunk := x[start:min(start+markedWords, len(x))]
@@ -114,14 +114,14 @@ func (s selector[W]) candidatesFrom(l *shortlist[W], start int, x []W, o order, 
 		} else {
 			marked = s.markAbove(&s.marks[0], chunk, o, last)
 		}
-		l.entries = appendMarks(s.workspace.roomFor(topEntries, l.entries, len(chunk)+markSlack), marked, start, k > len(x)/256)
+		l.entries = appendMarks(s.roomFor(topEntries, l.entries, len(chunk)+markSlack), marked, start, k > len(x)/256)
 	}
 }
 
 // gather reads the keys that l lacks. mask is the bits of an entry's index.
 func (s selector[W]) gather(l *shortlist[W], x []W, o order, mask int64) {
 	known := len(l.keys)
-	l.keys = s.workspace.roomFor(topKeys, l.keys, len(l.entries)-known)[:len(l.entries)]
+	l.keys = s.roomFor(topKeys, l.keys, len(l.entries)-known)[:len(l.entries)]
 	l.varying |= gatherKeys(l.keys[known:], x, o, l.entries[known:], mask)
 }
 

@@ -168,7 +168,7 @@ func (s selector[W]) weightedBracket(w *weighted[W], goal float64) (lo, hi int64
 	// The sampler works on whole numbers, so the total is cut into this many units.
 	const units = 1 << 30
 	size := max(16, sampleSize(len(w.x))/2)
-	sample := s.workspace.buffer[W](weightedSample, size)[:size]
+	sample := s.buffer[W](weightedSample, size)[:size]
 	from, unit := newSampler(size, 0), w.total/units
 	block, passed := 0, 0.0
 	for i := range sample {
@@ -205,7 +205,7 @@ func (s selector[W]) siftWeighted(w *weighted[W], lo, hi int64, level int) (kept
 			return part
 		})
 		for _, part := range parts {
-			kept.x, kept.weights = s.workspace.extend(level, kept.x, part.x), s.workspace.extend(level+1, kept.weights, part.weights)
+			kept.x, kept.weights = s.extend(level, kept.x, part.x), s.extend(level+1, kept.weights, part.weights)
 		}
 	}
 	below = sum(w.blocks)
@@ -217,7 +217,7 @@ func (s selector[W]) siftWeighted(w *weighted[W], lo, hi int64, level int) (kept
 func (s selector[W]) siftPart(kept, w *weighted[W], lo, hi int64, level int) {
 	for start := 0; start < len(w.x); start += markedWords {
 		chunk := w.part(start, min(start+markedWords, len(w.x)))
-		keys, weights := s.workspace.roomFor(level, kept.x, len(chunk.x)), s.workspace.roomFor(level+1, kept.weights, len(chunk.x))
+		keys, weights := s.roomFor(level, kept.x, len(chunk.x)), s.roomFor(level+1, kept.weights, len(chunk.x))
 		fromLo, above := s.markFrom(&s.marks[0], chunk.x, w.o, lo), s.markAbove(&s.marks[1], chunk.x, w.o, hi)
 		for i, set := range fromLo {
 			for set &^= above[i]; set != 0; set &= set - 1 {
@@ -233,7 +233,7 @@ func (s selector[W]) siftPart(kept, w *weighted[W], lo, hi int64, level int) {
 // sumBlocks sets w's blocks and total, and says whether any weight has its sign bit set.
 func (s selector[W]) sumBlocks(w *weighted[W]) (anySign bool) {
 	count := (len(w.weights) + weightBlock - 1) / weightBlock
-	w.blocks = s.workspace.buffer[float64](weightedBlocks, count+1)[:count]
+	w.blocks = s.buffer[float64](weightedBlocks, count+1)[:count]
 	if workers := workersFor(w.weights); workers == 1 {
 		anySign = s.weighBlocks(w, &noMarks)
 	} else {
