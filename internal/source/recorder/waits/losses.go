@@ -68,6 +68,7 @@ type counter struct {
 	anyWorking     float64
 	manyWorking    float64
 	mostWorking    float64
+	overhanging    float64 // instants for which one burst goes on after those that most ranks ran beside it
 	tally          *profile.StepTally
 }
 
@@ -149,7 +150,21 @@ func (c *counter) countStates() {
 	c.manyWorking += float64(min(1, len(c.working)/2))
 	if 2*len(c.working) > len(c.states) {
 		c.mostWorking++
+		c.overhanging += c.overhang()
 	}
+}
+
+// overhang returns by how many times its length the longest burst at work outlasts the median one, unless that is next to nothing.
+func (c *counter) overhang() float64 {
+	work := make([]float32, len(c.working))
+	for i, rank := range c.working {
+		work[i], _ = c.burst(rank)
+	}
+	median, _, longest, _ := selectk.SelectWithExtremes(work, (len(work)-1)/2) // a rank is at work
+	if median <= idleShare*longest {
+		return 0
+	}
+	return float64(longest/median - 1)
 }
 
 // noteActivity lets each instant stand for an equal part of the run.

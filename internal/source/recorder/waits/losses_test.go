@@ -110,6 +110,30 @@ func TestShortBurstsOfAnotherPoolAreNoTurns(t *testing.T) {
 	}
 }
 
+// Each rank is slow in one of two steps. The other's state in its second call in a row shows only its own slow step.
+func TestALightBurstBesideTheSlowOneIsNoTurn(t *testing.T) {
+	slowIn := func(step int, light float32) func(float32) waits.State {
+		return func(now float32) waits.State {
+			start, work := float32(int(2*now))/2, light
+			if int(2*now) == step {
+				work = 0.5
+			}
+			if now < start+work {
+				return working(now, start, start+work)
+			}
+			return waits.State{
+				Kind: waits.OnPeers, Call: 1, Peers: [4]int32{int32(1 - step), waits.NoPeer, waits.NoPeer, waits.NoPeer},
+				Since: now - start - work, Until: start + 0.5 - now, Earlier: 0.5 + work, EarlierEnd: now - start,
+			}
+		}
+	}
+	for light, inTurn := range map[float32]bool{0: true, 0.005: true, 0.05: false} {
+		steps, _ := waits.Find(jobOf(slowIn(0, light), slowIn(1, light)))
+		assert.InDelta(t, 0.5-light, steps.Caused[1], 0.002)
+		assert.Equal(t, inTurn, steps.InTurn, "light bursts of %v s", light)
+	}
+}
+
 // On each of two cores, two ranks run one after the other. Rank 0 does twice the work of the others, so even work would end 1/6 s sooner.
 func TestExcessWorkIsSpreadOverTheCores(t *testing.T) {
 	runs := func(start, end, earlier float32) func(float32) waits.State {

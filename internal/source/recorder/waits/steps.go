@@ -85,7 +85,7 @@ func (c *counter) steps() *profile.Steps {
 		c.tally.Lose(rank, seconds*(t.waiting[heavier]+(passedOn+serial)*share(t.waiting[outOfStep]+t.waiting[oneAfterOther], waiting-direct)))
 	}
 	s := c.tally.Steps()
-	s.InTurn, s.SharedCores = serial > total/2 && c.mostWorking < maxMostTogetherShare*c.anyWorking, job.SharedCores
+	s.InTurn, s.SharedCores = serial > total/2 && c.worksMostlyAlone(), job.SharedCores
 	c.splitMPI(s)
 	if slices.ContainsFunc(c.tallies, func(t tally) bool { return t.polling > 0 }) {
 		for _, t := range c.tallies {
@@ -93,6 +93,12 @@ func (c *counter) steps() *profile.Steps {
 		}
 	}
 	return s
+}
+
+// worksMostlyAlone says that most ranks are seldom at work together, and not just because one of them then goes on for longer.
+// A waiter's state cannot tell: after two calls in a row it shows its largest recent burst, which may not be the one beside its root's.
+func (c *counter) worksMostlyAlone() bool {
+	return c.mostWorking < maxMostTogetherShare*c.anyWorking && c.overhanging < (c.anyWorking-c.mostWorking)/2
 }
 
 // secondsInMPI includes the loops that count as waiting.
