@@ -117,6 +117,7 @@ func (v verdictSuite) testThreadsAndPolls(t *testing.T) {
 
 	a, report = v.judged(t, 2, v.odd, "doze")
 	assert.Equal(t, []int{1}, culpritsOf(a), report)
+	assert.Greater(t, a.Profile.Steps.Caused[1], 0.7, "both sleeps between polls are waiting: %s", report)
 	assert.False(t, a.Timing.BoundByCommunication, report)
 
 	for _, job := range []string{"flags", "turns", "overlap"} {

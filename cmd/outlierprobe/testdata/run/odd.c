@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -29,10 +30,11 @@ static void two_threads(void) {
 static void dozing_poll(void) {
     int found = 0;
     if (rank == 1) {
-        usleep(1000000);
+        usleep(1500000);
         MPI_Send(&data, 1, MPI_INT, 0, 0, WORLD);
         return;
     }
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;) continue; // more than the first pause may use
     while (MPI_Iprobe(1, 0, WORLD, &found, IGNORE), !found) usleep(900000);
     MPI_Recv(&data, 1, MPI_INT, 1, 0, WORLD, IGNORE);
 }

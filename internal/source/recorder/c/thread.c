@@ -155,11 +155,16 @@ HOT void leave(struct thread *t) {
     end_burst(t->line, entered);
 }
 
+// Returns the nanoseconds of CPU that the thread has used since the mark before.
+static __attribute__((noinline)) uint64_t mark_cpu(struct thread *t, uint64_t now) {
+    uint64_t before = t->cpu_mark_nanos;
+    t->cpu_mark_nanos = nanos(CLOCK_THREAD_CPUTIME_ID), t->cpu_mark_ticks = now;
+    return t->cpu_mark_nanos - before;
+}
+
 // Says whether the thread used next to no CPU in the pause that ends now: it slept, or was descheduled.
 static __attribute__((noinline)) bool was_idle(struct thread *t, uint64_t pause, uint64_t now) {
-    uint64_t cpu = nanos(CLOCK_THREAD_CPUTIME_ID), used = cpu - t->cpu_mark_nanos;
-    t->cpu_mark_nanos = cpu;
-    t->cpu_mark_ticks = now;
+    uint64_t used = mark_cpu(t, now);
     double length = 1e9 * header->seconds_per_tick * pause;
     return pause >= long_pause && (used < length / 10 || (used < wake_up_nanos && used < length / 2));
 }
@@ -219,6 +224,8 @@ HOT void leave_poll(struct thread *t, bool found) {
         if (found) return;
         totals->poll_since = totals->since;
         t->idle_ticks = t->tight_polls = 0;
+        // The work before the loop is no part of its first pause.
+        if (totals->since - t->cpu_mark_ticks >= long_pause) mark_cpu(t, totals->since);
     }
     if (!found) {
         totals->poll = t->call + 1;
